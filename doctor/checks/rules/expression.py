@@ -8,8 +8,11 @@ import warnings
 from functools import lru_cache
 from typing import Mapping
 
+from ...core.documents import parse_toml
+from ...core.files import read_text
 from ...core.model import UNKNOWN
-from ...knowledge.tables import table
+from ...knowledge.rules import rule_files
+from ...knowledge.tables import matrix_path
 from ...languages.python.syntax import dotted, subscript
 from ..facts import FUNCTIONS, SETTING_FUNCTIONS, Facts, named, values
 from ..facts.arithmetic import arithmetic, item
@@ -39,7 +42,8 @@ def parse_expression(text: str) -> ast.expr:
 @lru_cache(maxsize=None)
 def defined_facts() -> dict[str, str]:
     """The facts that are themselves expressions, by their dotted names."""
-    return {f"{root}.{name}": text for root, texts in table("conditions").items() for name, text in texts.items()}
+    files = [parse_toml(read_text(path), path) for path in rule_files(matrix_path("conditions"))]
+    return {f"run.{name}": text for data in files for name, text in data["run"].items()}
 
 
 def evaluate(text: str, facts: Facts) -> Fact:

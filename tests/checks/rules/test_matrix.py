@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+import tomli
 
 from envdoctor.checks.facts import FUNCTIONS, NAMES, SETTING_FUNCTIONS
 from envdoctor.checks.rules.audit import audit, ids_in
@@ -40,6 +41,11 @@ def test_the_manual_names_every_fact():
 def test_a_defined_fact_is_sound_and_has_a_name_of_its_own(name):
     check_expression(name)
     assert name not in NAMES
+
+
+def test_no_two_files_define_one_fact():
+    texts = [Path(path).read_text(encoding="utf-8") for path in rule_files(matrix_path("conditions"))]
+    assert sum(len(tomli.loads(text)["run"]) for text in texts) == len(defined_facts())
 
 
 def test_the_manuals_rule_passes_the_lint(project):
