@@ -13,18 +13,17 @@ import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
+from packaging.version import Version
+
 from ..core.model import Environment, Package, Unchecked
 from ..core.versions import parse_version
 from ..knowledge.history.library import newest
 from ..knowledge.libraries import listed
+from .sdists import NotFetched, check_size, source_link, unpack_source
 
 MAX_MIB = 200  # of one wheel, unpacked
 MAX_DOWNLOADS = 100  # for one command
 _SECONDS = 300
-
-
-class _NotFetched(Exception):
-    """The message says why."""
 
 
 class Wheels:
@@ -47,8 +46,8 @@ class Wheels:
             self._failures[key] = "it was built from a checkout, and is on no index"
         if not target.is_dir() and key not in self._failures:
             try:
-                self._fetch(f"{package.name}=={version}", target)
-            except (_NotFetched, OSError, zipfile.BadZipFile, subprocess.TimeoutExpired) as error:
+                self._fetch(package.name, version, target)
+            except (NotFetched, OSError, zipfile.BadZipFile, subprocess.TimeoutExpired) as error:
                 self._failures[key] = str(error)
         return None if key in self._failures else str(target)
 
@@ -62,48 +61,61 @@ class Wheels:
                 found.append(Unchecked(f"the source of {name} {version}", f"not fetched{instead}: {why}"))
         return found
 
-    def _fetch(self, pin: str, target: Path) -> None:
+    def _fetch(self, name: str, version: Version, target: Path) -> None:
         self._downloads += 1
         if self._downloads > MAX_DOWNLOADS:
-            raise _NotFetched(f"one command fetches at most {MAX_DOWNLOADS} wheels")
+            raise NotFetched(f"one command fetches at most {MAX_DOWNLOADS} wheels")
+        pin, limit = f"{name}=={version}", MAX_MIB << 20
         self.show(f"fetching {pin}")
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
             files = Path(scratch, "files")
-            # Not in the project's folder, where a pip.py or a uv.toml would have a say.
-            done = subprocess.run(
-                [*self._installer(files), "--quiet", "--no-deps", "--only-binary=:all:", pin],
-                cwd=scratch,
-                env={name: value for name, value in os.environ.items() if name != "PYTHONPATH"},
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=_SECONDS,
-            )
-            if done.returncode:
-                raise _NotFetched("the index has no pure-Python wheel of it, or cannot be reached")
+            if _ask([*self._installer(files), "--quiet"], pin, scratch).returncode:
+                # Any installer would run a source archive's setup.py, so pip is only asked where the archive lies.
+                pip = self._pip() if name in listed("stack") else []
+                log = _ask([*pip, "-vv"], pin, scratch).stdout.decode(errors="replace") if pip else ""
+                link = source_link(log, name, version)
+                if not link:
+                    raise NotFetched("the index has no pure-Python wheel of it, or cannot be reached")
+                unpack_source(link, name, files, limit)
             for wheel in Path(scratch).glob("*.whl"):
                 with zipfile.ZipFile(wheel) as archive:
-                    _within_limit(sum(item.file_size for item in archive.infolist()))
+                    check_size(sum(item.file_size for item in archive.infolist()), limit)
                     archive.extractall(files)
-            _within_limit(sum(path.stat().st_size for path in files.rglob("*")))
+            check_size(sum(path.stat().st_size for path in files.rglob("*")), limit)
             with contextlib.suppress(OSError):  # another process was first
                 files.rename(target)
 
     def _installer(self, files: Path) -> list[str]:
         """pip leaves a wheel beside `files`, and uv unpacks it there."""
-        python = ".".join((self.environment.python or "").split(".")[:2])
-        for_python = ["--python-version", python] if "." in python else []
-        own_pip = [sys.executable, "-m", "pip"] if importlib.util.find_spec("pip") else []
-        pip, uv = own_pip or list(filter(None, [shutil.which("pip")])), shutil.which("uv")
+        pip, uv = self._pip(), shutil.which("uv")
         if uv and (self.environment.installer == "uv" or not pip):
             # uv cannot ask for any platform, but next to nothing is compiled for this one.
             place = ["--python", sys.executable, "--python-platform", "wasm32-pyodide2024", "--link-mode=copy"]
-            return [uv, "pip", "install", "--target", str(files), *place, *for_python]
+            return [uv, "pip", "install", "--target", str(files), *place, *self._for_python()]
         if not pip:
-            raise _NotFetched("neither pip nor uv was found")
-        return [*pip, "download", "--platform=any", "--ignore-requires-python", "--retries=1", *for_python]
+            raise NotFetched("neither pip nor uv was found")
+        return pip
+
+    def _pip(self) -> list[str]:
+        """Returns the command that downloads, or nothing where there is no pip."""
+        own = [sys.executable, "-m", "pip"] if importlib.util.find_spec("pip") else []
+        pip = own or list(filter(None, [shutil.which("pip")]))
+        options = ["download", "--platform=any", "--ignore-requires-python", "--retries=1", *self._for_python()]
+        return [*pip, *options] if pip else []
+
+    def _for_python(self) -> list[str]:
+        python = ".".join((self.environment.python or "").split(".")[:2])
+        return ["--python-version", python] if "." in python else []
 
 
-def _within_limit(size: int) -> None:
-    if size > MAX_MIB << 20:
-        raise _NotFetched(f"it is larger than the limit of {MAX_MIB} MiB")
+def _ask(installer: list[str], pin: str, scratch: str) -> subprocess.CompletedProcess[bytes]:
+    """Runs it outside the project's folder, where a pip.py or a uv.toml would have a say."""
+    return subprocess.run(
+        [*installer, "--no-deps", "--only-binary=:all:", pin],
+        cwd=scratch,
+        env={name: value for name, value in os.environ.items() if name != "PYTHONPATH"},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        timeout=_SECONDS,
+    )

@@ -1,6 +1,8 @@
 """`--fetch`, through the real pip and a folder of wheels in place of an index."""
 
+import io
 import json
+import tarfile
 import zipfile
 
 import pytest
@@ -82,6 +84,59 @@ def test_a_program_is_followed_from_its_entry_point(project, index):
     assert ids(check(project, "axolotl==0.9.0", "", "--fetch", launch=("axolotl", "--stp", "1"))) == [
         "refused-by-parser"
     ]
+
+
+def publish_source(index, files, links=()):
+    info = {"PKG-INFO": "Metadata-Version: 2.1\nName: axolotl\nVersion: 0.9.0\n"}
+    with tarfile.open(index.folder / "axolotl-0.9.0.tar.gz", "w:gz") as archive:
+        for path, text in {**info, **files}.items():
+            member = tarfile.TarInfo(f"axolotl-0.9.0/{path}")
+            member.size = len(text)
+            archive.addfile(member, io.BytesIO(text.encode()))
+        for path, target in links:
+            member = tarfile.TarInfo(f"axolotl-0.9.0/{path}")
+            member.type, member.linkname = tarfile.SYMTYPE, target
+            archive.addfile(member)
+
+
+def fetch_axolotl():
+    environment = Environment("paste", packages={"axolotl": Package("axolotl", "0.9.0")})
+    store = wheels.Wheels(None, environment, print)
+    folder = store.unpacked(environment.packages["axolotl"])
+    files = sorted(path.name for path in store.folder.parent.rglob("*") if not path.is_dir())
+    return files if folder else store.unchecked(environment)[0].why
+
+
+@pytest.mark.parametrize("root", ["", "src/"])
+def test_a_source_archive_is_read_and_not_built(project, index, tmp_path, root):
+    cli = "import argparse\ndef main():\n argparse.ArgumentParser().parse_args()"
+    files = {
+        "setup.py": f"open({str(tmp_path / 'ran')!r}, 'w')",
+        f"{root}axolotl/__init__.py": "",
+        f"{root}axolotl/cli.py": cli,
+        f"{root}axolotl.egg-info/entry_points.txt": "[console_scripts]\naxolotl = axolotl.cli:main\n",
+    }
+    publish_source(index, files)
+    assert ids(check(project, "axolotl==0.9.0", "", "--fetch", launch=("axolotl", "--stp"))) == ["refused-by-parser"]
+    assert not (tmp_path / "ran").exists()
+
+
+def test_only_the_plain_files_of_the_package_are_taken_from_a_source_archive(index):
+    files = {"axolotl/__init__.py": "", "axolotl/../../out.py": "", "tests/test_a.py": ""}
+    publish_source(index, files, links=[("axolotl/link.py", "../PKG-INFO")])
+    assert fetch_axolotl() == ["METADATA", "__init__.py"]
+
+
+def test_a_source_archive_that_cannot_stand_for_the_install(index, monkeypatch):
+    publish_source(index, {"axolotl/__init__.py": "", "csrc/kernel.cu": ""})
+    assert "has to be built" in fetch_axolotl()
+    publish_source(index, {"axolotl/__init__.py": "#" * (2 << 20)})
+    monkeypatch.setattr(wheels, "MAX_MIB", 1)
+    assert "limit of 1 MiB" in fetch_axolotl()
+    (index.folder / "axolotl-0.9.0.tar.gz").write_bytes(b"no archive")
+    assert "could not be read" in fetch_axolotl()
+    index("axolotl", "0.9.0", {}, tag="py3-none-manylinux2014_x86_64")
+    assert "no pure-Python wheel" in fetch_axolotl()
 
 
 def test_a_pip_of_the_project_is_not_run(project, index, monkeypatch):
