@@ -11,13 +11,17 @@ from typing import TYPE_CHECKING
 from packaging.utils import canonicalize_name
 
 from ..core.cache import Cache, stamp_of
-from ..core.model import Environment, Finding, Package, Remedy
-from ..core.versions import parse_version
+from ..core.model import Environment, Finding, Package, Remedy, Run
+from ..core.names import within
+from ..core.versions import parse_version, release
 from ..knowledge.history.library import History, history_of
-from ..knowledge.libraries import listed
+from ..knowledge.libraries import listed, module_of, package_of_program
+from ..knowledge.tables import table
 from .built_in import built_in
 from .facts import Facts
+from .facts.values import truth
 from .interface import Check, Context
+from .rules.expression import evaluate
 
 if TYPE_CHECKING:
     from packaging.requirements import Requirement
@@ -26,6 +30,7 @@ _NAME = re.compile(r"\s*([A-Za-z0-9][\w.-]*)")
 _DIRECT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\]\s*)?@")
 # Most lines belong to an extra, and parsing a line is slow.
 _OPTIONAL = re.compile(r"""(;|\band)\s*\(?\s*extra\s*==\s*['"][^'"]*['"]\s*\)?\s*$""")
+_EXTRA = re.compile(r"""\bextra\s*==\s*['"]([\w.-]+)['"]""")
 _OTHER_BUILDER = re.compile(r"\+(?:(?:git)?[0-9a-f]{7,40}\b|nv)")  # a commit, as conda-forge tags, or NVIDIA's mark
 _MARKER_NAMES = re.compile(r"\b(?:python|sys|os|platform|implementation)_\w+")
 _SYSTEMS = {
@@ -41,7 +46,37 @@ class Requirements(Check):
         self.found = _findings(context.environment, context.cache)
 
     def for_run(self, facts: Facts, earlier: Sequence[Finding]) -> list[Finding]:
-        return self.found
+        return [*self.found, *self._of_extras(facts)]
+
+    def _of_extras(self, facts: Facts) -> Iterator[Finding]:
+        """A library declares the releases that it supports of an optional package in the extra that installs it."""
+        tree, packages = self.context.installed, self.environment.packages
+        for name, used in table("libraries")["used_when"].items():
+            if not tree or name not in packages or not truth(evaluate(used, facts).value):
+                continue
+            for library in sorted(listed("stack") & packages.keys() - {name}):
+                lines = tree.requires(library) if _runs_on(library, facts.run) else ()
+                for extra, requirement in _in_extra(name, lines, self.environment):
+                    if not is_met(requirement, self.environment):
+                        yield requirement_finding(packages[library], requirement, self.environment, extra)
+
+
+def _runs_on(library: str, run: Run) -> bool:
+    """Whether the launch starts it, or the script imports it."""
+    modules = [run.launch.module or "", *(item.module for item in run.code.imports if item.certain)]
+    return library == package_of_program(run.launch.program or "") or any(
+        within(module, module_of(library)) for module in modules
+    )
+
+
+def _in_extra(name: str, lines: Iterable[str], environment: Environment) -> Iterator[tuple[str, Requirement]]:
+    """Yields what the extra that is named after a package requires of it, with that extra's name."""
+    for line in lines:
+        extra = _EXTRA.search(line)
+        if extra and canonicalize_name(extra[1]) in (name, name.partition("-")[0]):
+            requirement = in_force(line.replace(extra[0], 'extra == ""'), environment)
+            if requirement and canonicalize_name(requirement.name) == name:
+                yield extra[1], requirement
 
 
 def _findings(environment: Environment, cache: Cache) -> list[Finding]:
@@ -171,7 +206,20 @@ def is_met(requirement: Requirement, environment: Environment) -> bool:
     if name not in environment.packages:
         return environment.installed(name) is not False
     package = environment.packages[name]
-    return package.approximate or admits(str(requirement.specifier), package.version)
+    meant = _may_mean(package, requirement) if package.approximate else []
+    return any(admits(str(requirement.specifier), version) for version in (package.version, *meant))
+
+
+def _may_mean(typed: Package, requirement: Requirement) -> list[str]:
+    """A person leaves off a patch, a post-release or a tag. Returns such versions as could meet the requirement."""
+    stated = typed.release
+    if not stated:
+        return []
+    numbers = ".".join(map(str, stated.numbers))
+    latest = f"{numbers}.post999" if len(stated.numbers) > 2 else f"{numbers}.999"
+    bounds = (release(item.version.rstrip(".*")) for item in requirement.specifier)
+    named = [bound.text for bound in bounds if bound and bound.numbers[: len(stated.numbers)] == stated.numbers]
+    return [latest, *named]
 
 
 @lru_cache(maxsize=None)
@@ -184,15 +232,18 @@ def admits(specifier: str, text: str | None) -> bool:
     return not version or any(SpecifierSet(specifier).contains(form, prereleases=True) for form in forms)
 
 
-def requirement_finding(package: Package, requirement: Requirement, environment: Environment) -> Finding:
+def requirement_finding(
+    package: Package, requirement: Requirement, environment: Environment, extra: str = ""
+) -> Finding:
     """A warning. Where the library enforces the requirement, the link check makes the error."""
     name = canonicalize_name(requirement.name)
     wanted, other = f"{name}{requirement.specifier}", environment.packages.get(name)
     remedy = _from_its_url(name, package.name) if requirement.url else Remedy(install=(wanted,))
+    declarer = f"{package.name}[{extra}]" if extra else package.name
     return replace(
         built_in("requirement-violated" if other else "requirement-missing", package=package.name, other=name),
         packages=(package.name, name),
-        found=(f"{package.name} {package.version} requires {wanted}", *([f"{name} {other.version}"] if other else [])),
+        found=(f"{declarer} {package.version} requires {wanted}", *([f"{name} {other.version}"] if other else [])),
         remedies=(remedy,),
     )
 
