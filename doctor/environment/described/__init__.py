@@ -33,6 +33,7 @@ from . import (
     trees,
     unread,
     unsloth,
+    verl,
 )
 from . import report as own_report
 from .merge import merge
@@ -45,6 +46,7 @@ _BLOCKS = (
     ds_report,
     lightning,
     unsloth,
+    verl,
     nvidia_smi,
     conda,
     pip_list,

@@ -16,6 +16,7 @@ from support.pastes import devices, read, versions
         ("Lightning: 1.6.5", {"pytorch-lightning": "1.6.5"}),
         ("Lightning 2.2.0", {"lightning": "2.2.0"}),
         ("HF Hub version: 0.30.1", {"huggingface-hub": "0.30.1"}),
+        ("swift: 3.8.3\nLLaMA-Factory version: 0.9.3", {"ms-swift": "3.8.3", "llamafactory": "0.9.3"}),
         ("torch.__version__ = 2.1.0+cu118", {"torch": "2.1.0+cu118"}),
         ("### PEFT version\n\n0.9.0\n\n### Steps\n\n1.5", {"peft": "0.9.0"}),
         ("python==3.10.4\ntorch==2.1.0", {"torch": "2.1.0"}),
