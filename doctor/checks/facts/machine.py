@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...core.model import UNKNOWN, Accelerator, Run
+from ...core.model import UNKNOWN, Accelerator, Call, Run
 from ...core.model.machine import HOST_FACTS, HostFact
+from ...core.model.shown import show
+from ...core.names import matches
 from ...core.versions import release
 from ...knowledge.hardware.masks import Visible, visible
 from .base import Facts, Name
@@ -15,6 +18,8 @@ from .masks import launcher_mask, mask
 from .values import NOT_KNOWN, Evidence, Fact, Items, Record, derived, known, stated
 
 GPU_FIELDS = ("name", "vendor", "capability", "gfx", "memory_mib", "mig")
+_TAKE_NUMBER = ("torch.cuda.set_device", "**.cuda")
+_TAKE_NAME = (*_TAKE_NUMBER, "torch.*", "**.to")
 
 
 @dataclass(frozen=True)
@@ -87,6 +92,24 @@ def _host_gpus(facts: Facts) -> Fact:
     return _items(_trainable(devices), facts, True, "{} in the machine")
 
 
+def _gpu_indices(facts: Facts) -> Fact:
+    found = [
+        Fact(index, (Evidence(show(call), call.location, call.certain),))
+        for call in facts.calls.matching(_TAKE_NAME)
+        if (index := _gpu_index(call)) is not None
+    ]
+    return Fact(Items(tuple(found), facts.run.code.complete))
+
+
+def _gpu_index(call: Call) -> int | None:
+    """The 1 of `.to("cuda:1")` or `set_device(1)`."""
+    device = call.keywords["device"].value if "device" in call.keywords else next(iter(call.args), None)
+    if isinstance(device, int):
+        return device if matches(call.callee, _TAKE_NUMBER) else None
+    found = re.fullmatch(r"cuda:([0-9]{1,4})", device) if isinstance(device, str) else None
+    return int(found[1]) if found else None
+
+
 def _host_fact(name: str, fact: HostFact) -> Name:
     def get(facts: Facts) -> Fact:
         value = getattr(facts.environment.machine, name)
@@ -115,4 +138,5 @@ NAMES = {
     "nvcc": Name(_nvcc, "version"),
     "gpus": Name(gpus, "gpus"),
     "host.gpus": Name(_host_gpus, "gpus"),
+    "run.gpu_indices": Name(_gpu_indices),
 }
