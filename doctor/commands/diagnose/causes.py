@@ -10,12 +10,14 @@ from ...knowledge.rules import Rule
 from .derived import derived_cause
 from .failures import classify, failures
 from .fatal import fatal_errors
-from .mismatches import mismatch, refusal, settings_in
+from .mismatches import mismatch
 from .origins import foresees, origins, with_origins
 from .parsers import by_name, is_refusal, refusal_finding
+from .refusals import refusal, settings_in
 from .stated import with_stated
 from .symptoms import Symptoms
 from .tracebacks import Error, processes
+from .unmet import unmet_requirement
 
 _MAX_CAUSES = 3
 
@@ -61,7 +63,9 @@ class _Explainer:
             (1, lambda error: [classify(error, "exception")] if error is _last_classified(chain) else []),
             (1, lambda error: [derived_cause(error, self.environment)]),
             (1, lambda error: [refusal_finding(error) if is_refusal(error) else None]),
-            (2, lambda error: [classify(error, "verdict", "signal", "aside", "vague")]),
+            (2, lambda error: [classify(error, "verdict", "signal", "aside") if error.raised else None]),
+            (2, lambda error: [classify(error, "vague")]),
+            (2, lambda error: [unmet_requirement(error, self.environment)]),
             (2, lambda error: [mismatch(error)]),
             (2, lambda error: [refusal(error, bool(origins(settings_in(error), error, self.foreseen)))]),
         ]
@@ -103,4 +107,6 @@ def _located(finding: Finding, error: Error) -> Finding:
     found = [line if len(line) <= 300 else line[:297] + "..."]
     if error.rank is not None:
         found.append(f"rank {error.rank} failed first")
+    if finding.kind == "requirement":
+        found += finding.found
     return replace(finding, found=tuple(found), locations=places, via=tuple(map(str, places)))

@@ -13,6 +13,7 @@ from ...checks.built_in import built_in
 from ...checks.link import cures
 from ...checks.link.walk import KEYWORD, PACKAGE, Break, Link
 from ...checks.link.wording import link_id
+from ...checks.requirements import admits
 from ...core.model import Environment, Finding, Remedy
 from ...core.needs import CALL, MODULE, NAME, REQUIRE, Need
 from ...knowledge.history.library import History, history_of, newest
@@ -43,6 +44,8 @@ _SYMBOL = re.compile(r"(\S+\.so[.\d]*): undefined symbol: (_Z\w*?(?:3c10|2at|5to
 
 def derived_cause(error: Error, environment: Environment) -> Finding | None:
     for item in _breaks(error):
+        if _is_met(item, environment):
+            continue
         if finding := _finding(item, error, environment):
             return finding
     if found := _SYMBOL.search(error.statement):
@@ -53,6 +56,14 @@ def derived_cause(error: Error, environment: Environment) -> Finding | None:
                 built_in("binary-missing-symbol", package=package, other="torch"), packages=(package, "torch")
             )
     return None
+
+
+def _is_met(item: Break, environment: Environment) -> bool:
+    """Whether the installed version meets what a message asks for, so that its fault must be another."""
+    if item.kind != REQUIRE or item.provider not in environment.packages:
+        return False
+    specifier, package = item.target[len(item.provider) :], environment.packages[item.provider]
+    return specifier.startswith(("<", ">", "=", "!")) and bool(package.version) and admits(specifier, package.version)
 
 
 def _finding(item: Break, error: Error, environment: Environment) -> Finding | None:

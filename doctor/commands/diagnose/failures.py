@@ -51,7 +51,7 @@ class Failure:
         def filled(text: str) -> str:
             return re.sub(r"<(\w+)>", lambda mark: str(words.get(mark[1], mark[0])), " ".join(text.split()))
 
-        package = self.package or (frame and frame.library)
+        package = filled(self.package).lower() or (frame and frame.library)
         return Finding(
             self.id,
             "error",

@@ -6,13 +6,14 @@ from dataclasses import replace
 
 from .failures import is_echo, lines_of_stage
 from .parsers import find_refusals
+from .quotes import quoted_messages
 from .tracebacks import Error, LogLine, find_errors
 
 _MAX_ERRORS = 100  # from the start, and as many from the end
 
 
 def fatal_errors(by_process: list[list[LogLine]]) -> list[Error]:
-    """Returns an exception or a refusal, or else a signal, or else whatever else speaks of an error."""
+    """Returns an exception or a refusal, or else a signal, or else whatever else may speak of an error."""
     errors = _errors(by_process)
     raised = [error for error in errors if error.raised and not is_echo(error)]
     uncaught = {error.chain for error in raised if not error.caught}
@@ -31,7 +32,7 @@ def _without_exception(by_process: list[list[LogLine]], errors: list[Error], cau
     signals, asides = (list(lines_of_stage(by_process, stage)) for stage in ("signal", "aside"))
     if signals or asides:  # a launcher kills the ranks that are left, so only the first line counts
         return _in_order([*signals, *asides])[:1]
-    return _of_first_rank(caught) or errors
+    return _of_first_rank(caught) or [*errors, *quoted_messages(by_process)]
 
 
 def _errors(by_process: list[list[LogLine]]) -> list[Error]:

@@ -1,4 +1,4 @@
-"""The last resort: what the frames say of a call or an attribute that does not fit, and of a library's refusal."""
+"""The last resort: what the frames say of a call or an attribute that does not fit."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from ...checks.built_in import built_in
 from ...core.model import Finding, Remedy
 from ...knowledge.libraries import listed, loaded_by, twin_of
 from ...knowledge.tables import table
-from .frames import TracebackFrame, culprit, user_of
+from .frames import user_of
 from .tracebacks import Error
 
 _CALL = re.compile(
@@ -19,14 +19,6 @@ _CALL = re.compile(
 _ATTRIBUTE = re.compile(
     r"AttributeError: (?:type object )?'?(?P<owner>\w+)'? (?:object )?has no attribute '?(?P<name>\w+)"
 )
-_REFUSING = re.compile(
-    r"[\w.]*(?:ValueError|AssertionError|NotImplementedError|RuntimeError|Exception|ConfigError): \S"
-)
-_CHOICES = re.compile(
-    r"(?i)(?:select|be|choose) (?:one of|from)|(?:allowed|valid|supported) (?:\w+ )?(?:values|options)"
-)
-_VALIDATING = re.compile(r"__(?:post_)?init__|valid|check|verify|_args$")
-_SETTING = re.compile(r"--[a-z][\w-]+|(?<![\w/.'-])[a-z]+(?:_[a-z0-9]+)+(?![\w/(]|\.\w)")
 
 
 def mismatch(error: Error) -> Finding | None:
@@ -63,34 +55,6 @@ def _of_call(name: str, function: str, error: Error) -> Finding | None:
         packages=(str(user),),
         remedies=(Remedy(f"Adapt its signature, or install the {user} that it was written for."),),
     )
-
-
-def refusal(error: Error, stated: bool) -> Finding | None:
-    """Returns the finding for a library's own complaint about a setting, which the run may have `stated`."""
-    frame, names = culprit(error.frames), settings_in(error)
-    if not frame or frame.library not in listed("stack") or not _is_deliberate(frame):
-        return None
-    if not _REFUSING.match(error.statement):
-        return None
-    if _CHOICES.search(error.statement):
-        advice = "Give one of the values that the message lists. Another release may have others."
-    elif names and (stated or _VALIDATING.search(frame.function) or "`" in error.statement):
-        advice = f"Change {' or '.join(names[:3])} as the message says."
-    else:
-        return None
-    finding = built_in("refused-by-library", owner=frame.library)
-    why = f"{finding.why} {error.statement[:400]}"
-    return replace(finding, packages=(str(frame.library),), why=why, remedies=(Remedy(advice),))
-
-
-def settings_in(error: Error) -> list[str]:
-    """Returns the words of the message that are spelt like a flag or a key."""
-    said = re.sub(r"\[[^\]]*\]", "", error.statement.partition(": ")[2])  # a list holds values
-    return list(dict.fromkeys(_SETTING.findall(said)))
-
-
-def _is_deliberate(frame: TracebackFrame) -> bool:
-    return frame.code.startswith(("raise ", "assert "))
 
 
 def _owner(name: str, error: Error) -> str | None:

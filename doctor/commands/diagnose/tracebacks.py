@@ -29,7 +29,7 @@ _NEW_PART = re.compile(
     r"Traceback \(most|During handling of|The above exception|```|^#{2,} |\wWarning: "
     r"|^\[?(?:\d{4}-\d\d-\d\d |[IWE]\d{3,4} |INFO|WARN)|\d%\|"
 )
-_REMARK = re.compile(r"INFO|WARN|Warning")
+REMARK = re.compile(r"INFO|WARN|Warning")
 _PROGRAM = re.compile(r"cli|launch|script|example|recipe|main|train")  # a library's file that is run by itself
 _MAX_LINE = 4000
 _MESSAGE_LINES, _EARLIER_LINES, _MAX_FRAMES = 15, 300, 60
@@ -122,7 +122,7 @@ def _errors(lines: list[LogLine]) -> Iterator[Error]:
         elif frames and _is_source(text):
             continue
         elif found := _EXCEPTION.search(text) or (_AFTER_FRAMES.match(text) if frames else None):
-            caught = _is_caught(lines, header, frames) if frames else bool(_REMARK.search(text[: found.start()]))
+            caught = _is_caught(lines, header, frames) if frames else bool(REMARK.search(text[: found.start()]))
             error = error_at(lines, index, found.start())
             previous = replace(
                 error,

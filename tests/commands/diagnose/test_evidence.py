@@ -174,3 +174,51 @@ def test_a_library_rewords_the_error_that_it_caught():
 )
 def test_an_attribute_that_a_library_may_miss_in_itself_is_no_mismatch(log):
     assert causes(log, rules={}) == []
+
+
+@pytest.mark.parametrize(
+    ("log", "expected"),
+    [
+        ("'_OpNamespace' '_C' object has no attribute 'rms_norm'", ["vllm-operators-not-loaded"]),
+        ("I get `cannot import name 'GRPOConfig' from 'trl'`", ["link-missing-name"]),
+        ("liger-kernel requires transformers >= 4.52.0, got 4.48.2.", ["link-enforced-requirement"]),
+        ("[WARNING] sparse_attn requires torch>=1.5", []),
+        ("step 1\n" * 20 + "a feature requires torch>=2.1\n", []),
+        ("Server is not up yet. Retrying in 2.0 seconds...\nServer is up!\n", []),
+    ],
+)
+def test_a_message_that_is_quoted_by_itself(log, expected):
+    assert [cause.id for cause in causes(log, rules={})] == expected
+
+
+def test_a_requirement_that_the_environment_meets_is_no_cause():
+    log = "ImportError: this requires transformers>=4.52.0"
+    assert causes(log, listing(transformers="4.48.2"), rules={})
+    assert causes(log, listing(transformers="4.55.0"), rules={}) == []
+
+
+def test_a_violated_requirement_explains_a_slip_between_its_two_libraries():
+    slip = "AttributeError: 'Thing' object has no attribute 'zq7'"
+    unfit, fit = (listing(trl="0.20.0", transformers=version) for version in ("4.48.0", "4.55.0"))
+    (cause,) = causes(traceback(slip, "transformers/trainer.py", "trl/trainer/a.py"), unfit, rules={})
+    assert (cause.id, cause.packages) == ("requirement-violated", ("trl", "transformers"))
+    assert causes(traceback(slip, "transformers/trainer.py", "trl/trainer/a.py"), fit, rules={}) == []
+    assert causes(traceback(slip, "transformers/trainer.py"), unfit, rules={}) == []
+
+
+@pytest.mark.parametrize(
+    ("log", "advice"),
+    [
+        ("ValueError: LoRA rank 64 is greater than max_lora_rank 16.", "Change max_lora_rank as the message says."),
+        (
+            traceback("AssertionError", "verl/a.py", code="assert config.data.batch_size >= config.actor.mini_size"),
+            "Change data.batch_size or actor.mini_size so that this holds.",
+        ),
+        ("ValueError: You must specify exactly one of input_ids or inputs_embeds", None),
+        ("ValueError: could not read my_file", None),
+        (traceback("ValueError: hidden_size must be even"), None),
+        (traceback("AssertionError", "verl/a.py", code="assert x.shape == y.shape"), None),
+    ],
+)
+def test_a_complaint_that_says_what_to_change(log, advice):
+    assert [cause.remedies[0].text for cause in causes(log, rules={})] == ([advice] if advice else [])
