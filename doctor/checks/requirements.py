@@ -14,7 +14,7 @@ from ..core.cache import Cache, stamp_of
 from ..core.model import Environment, Finding, Package, Remedy, Run
 from ..core.names import within
 from ..core.versions import parse_version, release
-from ..knowledge.history.library import History, history_of
+from ..knowledge.history.library import History, history_of, numbers_in
 from ..knowledge.libraries import listed, module_of, package_of_program
 from ..knowledge.tables import table
 from .built_in import built_in
@@ -57,8 +57,14 @@ class Requirements(Check):
             for library in sorted(listed("stack") & packages.keys() - {name}):
                 lines = tree.requires(library) if _runs_on(library, facts.run) else ()
                 for extra, requirement in _in_extra(name, lines, self.environment):
-                    if not is_met(requirement, self.environment):
+                    binding = _lower_bounds(requirement) if library in listed("outgrown_extras") else requirement
+                    if not is_met(binding, self.environment):
                         yield requirement_finding(packages[library], requirement, self.environment, extra)
+
+
+def _lower_bounds(requirement: Requirement) -> Requirement:
+    bounds = [f">={item.version.rstrip('.*')}" for item in requirement.specifier if item.operator in (">=", "==")]
+    return type(requirement)(requirement.name + ",".join(bounds))
 
 
 def _runs_on(library: str, run: Run) -> bool:
@@ -105,6 +111,27 @@ def violations(environment: Environment, also: frozenset[str] = frozenset()) -> 
                 requirement = in_force(line, environment)
                 if requirement and not is_met(requirement, environment):
                     yield package, requirement
+        if package.name in watched and package.requires is None and not environment.interpreter:
+            yield from ((package, requirement) for requirement in _unmet_on_both_sides(package, environment))
+
+
+def _unmet_on_both_sides(package: Package, environment: Environment) -> Iterator[Requirement]:
+    """For a development version, yields the looser requirement where the releases around it ask for different ranges.
+
+    The installed version must be too new for both or too old for both, since the checkout's own range lies between.
+    """
+    history = history_of(package.name) if package.release and package.release.prerelease else None
+    numbers = numbers_in(history.position(package)) if history else []
+    if not history or len(numbers) < 2:
+        return
+    earlier, later = (dict(_named(_recorded(history, 1 << number))) for number in (numbers[0], numbers[-1]))
+    for name in sorted(earlier.keys() & later.keys() & environment.packages.keys() & listed("stack")):
+        first, last = in_force(earlier[name], environment), in_force(later[name], environment)
+        if not first or not last or first == last or is_met(first, environment) or is_met(last, environment):
+            continue
+        is_too_new = is_met(_lower_bounds(last), environment)
+        if is_too_new == is_met(_lower_bounds(first), environment):
+            yield last if is_too_new else first
 
 
 def required(environment: Environment) -> set[str]:

@@ -19,7 +19,8 @@ from ..core.model import Environment, Package, Unchecked
 from ..core.versions import parse_version
 from ..knowledge.history.library import newest
 from ..knowledge.libraries import listed
-from .sdists import NotFetched, check_size, source_link, unpack_source
+from .archives import archive_link, unpack_archive
+from .remote import NotFetched, check_size
 
 MAX_MIB = 200  # of one wheel, unpacked
 MAX_DOWNLOADS = 100  # for one command
@@ -39,7 +40,11 @@ class Wheels:
     def unpacked(self, package: Package) -> str | None:
         """Returns the folder with the files of exactly that release, or None if it cannot be had."""
         version = parse_version(package.version)
-        if not version or package.name in listed("compiled") or (package.approximate and len(version.release) < 3):
+        if (
+            not version
+            or _is_left_to_history(package.name, version)
+            or (package.approximate and len(version.release) < 3)
+        ):
             return None
         key, target = (package.name, str(version)), self.folder / f"{package.name}-{version}"
         if version.local or version.is_devrelease or package.editable:
@@ -71,13 +76,13 @@ class Wheels:
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
             files = Path(scratch, "files")
             if _ask([*self._installer(files), "--quiet"], pin, scratch).returncode:
-                # Any installer would run a source archive's setup.py, so pip is only asked where the archive lies.
+                # An installer would run a setup.py or download all of a large wheel, so pip only says where it lies.
                 pip = self._pip() if name in listed("stack") else []
                 log = _ask([*pip, "-vv"], pin, scratch).stdout.decode(errors="replace") if pip else ""
-                link = source_link(log, name, version)
+                link = archive_link(log, name, version)
                 if not link:
                     raise NotFetched("the index has no pure-Python wheel of it, or cannot be reached")
-                unpack_source(link, name, files, limit)
+                unpack_archive(link, name, files, limit)
             for wheel in Path(scratch).glob("*.whl"):
                 with zipfile.ZipFile(wheel) as archive:
                     check_size(sum(item.file_size for item in archive.infolist()), limit)
@@ -107,6 +112,11 @@ class Wheels:
     def _for_python(self) -> list[str]:
         python = ".".join((self.environment.python or "").split(".")[:2])
         return ["--python-version", python] if "." in python else []
+
+
+def _is_left_to_history(name: str, version: Version) -> bool:
+    """A compiled package is, unless its Python can be read out of the index's own build."""
+    return name in listed("compiled") and (name not in listed("read_in_part") or bool(version.local))
 
 
 def _ask(installer: list[str], pin: str, scratch: str) -> subprocess.CompletedProcess[bytes]:

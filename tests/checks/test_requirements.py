@@ -3,9 +3,10 @@
 import pytest
 from packaging.requirements import Requirement
 
-from envdoctor.checks.requirements import is_met
+from envdoctor.checks.requirements import is_met, violations
 from envdoctor.core.model import Environment, Package
 from support.command import envdoctor_json
+from support.listings import listing
 from support.venvs import install, make_venv, python_of, write_files
 
 TRL = "class GRPOConfig:\n    def __init__(self, **settings): pass\n"
@@ -55,3 +56,29 @@ def test_the_extra_of_a_package_in_use(project, tmp_path, settings, requires, fo
 def test_a_typed_version_violates_what_none_of_its_readings_meets(typed, specifier, met):
     environment = Environment("paste", packages={"torch": Package("torch", typed, approximate=True)})
     assert is_met(Requirement(f"torch{specifier}"), environment) is met
+
+
+@pytest.mark.parametrize(("vllm", "warns"), [("0.8.4", True), ("0.17.0", False)])
+def test_only_the_lower_bound_of_an_outgrown_extra_counts(project, tmp_path, vllm, warns):
+    venv = make_venv(tmp_path / "venv")
+    files = {"verl/__init__.py": "", "verl/trainer/__init__.py": "", "verl/trainer/main_ppo.py": ""}
+    install(venv, "verl", "0.7.1", files, requires=['vllm<=0.12.0,>=0.8.5; extra == "vllm"'])
+    install(venv, "vllm", vllm, {"vllm/__init__.py": ""})
+    launch = [python_of(venv), "-m", "verl.trainer.main_ppo", "actor_rollout_ref.rollout.name=vllm"]
+    result = envdoctor_json("check", "--python", python_of(venv), "--", *launch)
+    assert ("requirement-violated" in [item["id"] for item in result["findings"]]) is warns
+
+
+@pytest.mark.parametrize(
+    ("installed", "violated"),
+    [
+        ({"transformers": "5.3.0"}, True),
+        ({"transformers": "4.40.0"}, True),
+        ({"transformers": "4.55.0"}, False),
+        ({"trl": "0.15.0"}, False),  # too new for 0.9.3, and too old for 0.9.4
+    ],
+)
+def test_a_development_version_requires_what_the_releases_around_it_do(installed, violated):
+    environment = listing(llamafactory="0.9.4.dev0", **installed)
+    found = [(package.name, requirement.name) for package, requirement in violations(environment)]
+    assert (("llamafactory", *installed) in found) is violated

@@ -1,5 +1,6 @@
 """`--fetch`, through the real pip and a folder of wheels in place of an index."""
 
+import contextlib
 import io
 import json
 import tarfile
@@ -8,7 +9,7 @@ import zipfile
 import pytest
 
 from envdoctor.core.model import Environment, Package
-from envdoctor.environment import wheels
+from envdoctor.environment import archives, remote, wheels
 from support.cases import run
 
 PEFT = """
@@ -137,6 +138,32 @@ def test_a_source_archive_that_cannot_stand_for_the_install(index, monkeypatch):
     assert "could not be read" in fetch_axolotl()
     index("axolotl", "0.9.0", {}, tag="py3-none-manylinux2014_x86_64")
     assert "no pure-Python wheel" in fetch_axolotl()
+
+
+def test_the_python_of_a_compiled_wheel_is_read(project, index):
+    files = {"vllm/__init__.py": "class LLM: pass", "vllm/_C.abi3.so": "compiled"}
+    index("vllm", "0.10.2", files, tag="cp38-abi3-manylinux1_x86_64")
+    assert ids(check(project, "vllm==0.10.2", "import vllm._C\nfrom vllm import LLM", "--fetch")) == []
+    assert ids(check(project, "vllm==0.10.2", "import vllm.gone", "--fetch")) == ["link-missing-module"]
+
+
+@pytest.mark.parametrize("serves_parts", [True, False])
+def test_only_the_parts_that_are_read_are_downloaded(index, monkeypatch, tmp_path, serves_parts):
+    index("vllm", "0.10.2", {"vllm/__init__.py": "a = 1", "vllm/_C.so": "0" * (9 << 20)})
+    wheel, asked = next(index.folder.iterdir()).read_bytes(), []
+
+    def request(_link, headers):
+        first, last = map(int, headers["Range"].partition("=")[2].split("-"))
+        asked.append(first)
+        response = io.BytesIO(wheel[first : last + 1] if serves_parts else wheel)
+        response.headers = {"Content-Range": f"bytes {first}-{last}/{len(wheel)}"} if serves_parts else {}
+        return response
+
+    monkeypatch.setattr(remote, "_request", request)
+    with contextlib.nullcontext() if serves_parts else pytest.raises(remote.NotFetched, match="parts of a file"):
+        archives.unpack_archive("https://index.invalid/vllm.whl", "vllm", tmp_path / "files", 5 << 20)
+        assert (tmp_path / "files/vllm/__init__.py").read_text() == "a = 1"
+    assert len(asked) <= 2
 
 
 def test_a_pip_of_the_project_is_not_run(project, index, monkeypatch):
