@@ -237,7 +237,8 @@ def kind_of(path: str) -> str | None:
 
 @lru_cache(maxsize=None)
 def _writers() -> re.Pattern[str]:
-    return re.compile(f"(?i)(?:^|_)(?:{'|'.join(table('files')['writers'].split())})(?!er|ing_?args|ingarg)")
+    words = "|".join(table("files")["writers"].split())
+    return re.compile(f"(?i)^(?!(?:get|is|has)_)(?:.*_)?(?:{words})(?!er|ing_?args|ingarg)")
 
 
 def _argv(launch: Launch) -> list[Value]:

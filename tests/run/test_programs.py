@@ -6,6 +6,7 @@ import pytest
 
 from envdoctor.core.cache import default_folder
 from support.command import envdoctor_json
+from support.live import check, make_environment
 from support.venvs import install, make_venv, python_of, write_files
 
 BY_TEMPLATE = """
@@ -27,6 +28,7 @@ def main():
     if not os.getenv("OTHER_WAY") and importlib.util.find_spec("torch_npu") is None:
         subprocess.run([sys.executable, importlib.util.find_spec("swift.start").origin, *words])
 """
+CONSOLE_SCRIPT = "import sys\nfrom swift.cli import main\nsys.exit(main())\n"
 START = """
 import argparse
 parser = argparse.ArgumentParser()
@@ -54,7 +56,7 @@ def refusals(*words):
 @pytest.mark.parametrize(("last", "expected"), [("--old", ["error"]), ("f", [])])
 def test_a_live_program(tmp_path, cli, last, expected):
     env = make_venv(tmp_path / "env")
-    Path(python_of(env)).with_name("swift").write_text("import sys\nfrom swift.cli import main\nsys.exit(main())\n")
+    Path(python_of(env)).with_name("swift").write_text(CONSOLE_SCRIPT)
     lay_out(env, cli)
     install(env, "ray", "2.50.0", {"ray/__init__.py": "from ._native import is_initialized"})
     assert refusals("--python", env, "--", "swift", *"abcde", last) == expected
@@ -65,3 +67,51 @@ def test_a_paste_leaves_variables_and_backends_open_so_the_refusal_is_only_likel
     lay_out(Path(default_folder(), "wheels", "ms-swift-0.0.1"), BY_SPEC)
     write_files(project, {"env.txt": "ms-swift version: 0.0.1\n"})
     assert refusals("--fetch", "--from", "env.txt", "--", "swift", *"abcde", last) == expected
+
+
+BY_PARSER = """
+import argparse
+from torch.distributed.run import run
+from . import start
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--nproc_per_node")
+    parser.add_argument("recipe")
+    parser.add_argument("training_script_args", nargs=argparse.REMAINDER)
+    args = parser.parse_args()
+    args.training_script = start.__file__
+    run(args)
+"""
+
+
+@pytest.mark.usefixtures("project")
+@pytest.mark.parametrize(("last", "expected"), [("--old", ["refused-by-parser"]), ("f", [])])
+def test_a_word_behind_a_launchers_option_is_not_its_script(tmp_path, last, expected):
+    env = make_venv(tmp_path / "env")
+    Path(python_of(env)).with_name("swift").write_text(CONSOLE_SCRIPT)
+    lay_out(env, BY_PARSER)
+    install(env, "ray", "2.50.0", {"ray/__init__.py": "from ._native import is_initialized"})
+    files = {"torch/__init__.py": "", "torch/distributed/__init__.py": "", "torch/distributed/run.py": "def run(a): 0"}
+    install(env, "torch", "2.7.1", files)
+    found = check(env, "--", "swift", "--nproc_per_node", "1", "recipe", last)["findings"]
+    assert [item["id"] for item in found if item["severity"] == "error"] == expected
+
+
+@pytest.mark.parametrize(
+    ("keys", "flags", "expected"),
+    [
+        ("datasets: [{path: org/name}]", "", []),
+        ("datasets: [{path: ./absent.jsonl}]", "", ["file-not-found"]),
+        ("datasets: [{path: ./absent.jsonl}]\ndataset_prepared_path: .", "", []),
+        ("base_model: ./absent", "", ["file-not-found"]),
+        ("base_model: ./absent", "--base-model org/name", []),
+    ],
+)
+def test_the_files_of_a_command_that_cannot_be_followed_to_them(project, tmp_path, keys, flags, expected):
+    env = make_environment(tmp_path / "env")
+    Path(python_of(env)).with_name("axolotl").write_text("")
+    install(env, "axolotl", "0.18.0", {"axolotl/__init__.py": ""})
+    (project / "job.yaml").write_text(keys)
+    found = check(env, "--", "axolotl", "train", "job.yaml", *flags.split())["findings"]
+    assert [item["id"] for item in found if item["severity"] == "error"] == expected

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from ...core.model import Finding, Unchecked
 from ..facts import Facts
@@ -44,18 +45,19 @@ def _plain_file(opening: Opening) -> Iterator[Finding | Unchecked]:
         yield from opening.absent("file")
 
 
-def _repository(opening: Opening) -> Iterator[Finding | Unchecked]:
+def _on_hub_or_here(what: str, opening: Opening) -> Iterator[Finding | Unchecked]:
     if not opening.is_hub_id and not os.path.exists(opening.path):
-        yield from opening.absent("model")
+        yield from opening.absent(what)
 
 
 _BY_KIND: dict[str, Callable[[Opening], Iterator[Finding | Unchecked]]] = {
     "archive": checkpoints.check_file,
     "checkpoint": checkpoints.check_file,
     "data": data.check,
+    "data source": partial(_on_hub_or_here, "data set"),
     "file": _plain_file,
     "output": folders.check,
-    "repository": _repository,
+    "repository": partial(_on_hub_or_here, "model"),
     "resume": checkpoints.check_resume,
     "weights": checkpoints.check_file,
 }

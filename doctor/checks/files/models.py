@@ -60,7 +60,7 @@ def _not_here(opening: Opening) -> Iterator[Finding | Unchecked]:
         if not os.path.exists(opening.path):
             yield from opening.absent("model")
         return
-    placed = all(isinstance(opening.option(key) or "", str) for key in ("revision", "cache_dir", "subfolder"))
+    placed = all(isinstance(opening.option(key), (str, type(None))) for key in ("revision", "cache_dir", "subfolder"))
     if _is_offline(opening) and opening.is_final and placed and not opening.variable("USE_MODELSCOPE_HUB"):
         yield opening.finding("model-not-cached", "the run is offline", command=f"hf download {shlex.quote(name)}")
     elif opening.use.certain and opening.facts.run.launch.named:

@@ -37,7 +37,8 @@ def read_json(path: str) -> dict[str, Any]:
 
 def find_model(use: Use, folder: str, variable: hub.Variables) -> ModelFolder | None:
     """`folder` is the launch's."""
-    subfolder, revision = use.options.get("subfolder") or "", use.options.get("revision") or "main"
+    subfolder, revision = use.options.get("subfolder"), use.options.get("revision")
+    subfolder, revision = "" if subfolder is None else subfolder, "main" if revision in (None, "") else revision
     top: str | None = os.path.join(folder, use.path)
     if hub.is_id(use.path, folder):
         caches = (os.path.join(folder, cache) for cache in hub.cache_folders(variable, use.options.get("cache_dir")))

@@ -6,6 +6,7 @@ import argparse
 import difflib
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from ...core.model import UNKNOWN, Setting, Symbol
@@ -53,7 +54,9 @@ class Parsing:
         self.flags = {flag.option: flag for flag in self.reading.line.flags}
         self.open = words.open  # there may be flags that cannot be seen
         shown, self.hidden = self.reading.without_hidden(words)
-        self.open |= any(self.flags[option].values[1:] for option in self.hidden)  # some may have been no values of it
+        # Some of the words behind a hidden flag may have been no values of it, so the positional ones are out of step.
+        self.shifted = any(self.flags[option].values[1:] for option in self.hidden)
+        self.open |= self.shifted
         self.words = [word if isinstance(word, str) else _HOLE for word in shown]
         self.extras: Value = UNKNOWN
 
@@ -91,6 +94,8 @@ class Parsing:
         for action, option, given in taken:
             if action.attributes["action"] == "parsers":
                 extras += self._command(action, given, values)
+            elif self.shifted and not option:
+                continue
             elif option or given not in (None, []) or action.attributes["nargs"] == argparse.REMAINDER:
                 self._store(action, option, given, values, checked=not vague and not extended)
         values.open |= vague or extended
@@ -214,7 +219,9 @@ class Parsing:
         flag = next((flag for name, flag in self.flags.items() if option and option.startswith(name)), None)
         if flag := self.flags.get(option or "", flag):
             self.reading.claimed.add(flag.option)
-            values.stated[dest] = flag.setting(freeze(value))
+            count = len(given) if isinstance(given, list) else int(isinstance(given, str))
+            own = flag.words[: count + ("=" not in flag.words[0])]  # positional words may follow
+            values.stated[dest] = replace(flag, words=own or flag.words).setting(freeze(value))
         elif option and self.reading.entering:
             words = [given] if isinstance(given, str) else given if isinstance(given, list) else []
             values.stated[dest] = Setting(freeze(value), shlex.join([option, *words]), self.it.place)

@@ -30,6 +30,7 @@ class Composed:
     data: Any = None  # with its interpolations as they are written
     files: dict[str, Any] = field(default_factory=dict)  # in the order of merging, with the line of each dotted key
     stamps: dict[str, object] = field(default_factory=dict)
+    visits: int = 0  # how often a config was included
 
     def __deepcopy__(self, _memo: object) -> Composed:
         """Hydra copies its sources, which must all go on writing here."""

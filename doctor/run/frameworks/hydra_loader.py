@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Any
+from collections.abc import Iterable
+from copy import deepcopy
+from typing import Any, List
 
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.config_repository import ConfigRepository
@@ -24,6 +26,7 @@ from ..configs import MAX_BYTES, MAX_VALUES, read_config
 from .hydra_composing import Composed, NotComposed
 
 _FILE = "file://"
+_MAX_VISITS = 1000  # of configs, each counted as often as the defaults lists include it
 
 
 class _Files(FileConfigSource):
@@ -41,6 +44,20 @@ class _Files(FileConfigSource):
         path = os.path.join(self.path, self._normalize_file_name(config_path))
         self.result.stamps[path] = stamp_of(path)
         return super().is_config(config_path)
+
+
+class _Defaults(List[Any]):
+    """A config's defaults list. Hydra reads a file once, but copies this list each time that it includes the config."""
+
+    def __init__(self, items: Iterable[Any], result: Composed) -> None:
+        super().__init__(items)
+        self.result = result
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> list[Any]:
+        self.result.visits += 1
+        if self.result.visits > _MAX_VISITS:
+            raise NotComposed(f"its defaults lists expand past the limit of {_MAX_VISITS:,} configs")
+        return [deepcopy(item, memo) for item in self]
 
 
 class _Repository(ConfigRepository):
@@ -67,6 +84,8 @@ class _Repository(ConfigRepository):
         found = super().load_config(config_path)
         if found is None and config_path.startswith("hydra/"):
             return ConfigResult("", "", OmegaConf.create({}), {"package": None}, [])
+        if found is not None:
+            found.defaults_list = _Defaults(found.defaults_list or (), self.result)
         return found
 
 

@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING
 from ...core.errors import InputError
 from ...core.model import UNKNOWN, Setting, Symbol
 from ...languages.python.interpreter import lineage
+from ...languages.python.interpreter.binding import default_nodes
 from ...languages.python.interpreter.boundary import call_from_project
+from ...languages.python.interpreter.calls import default_of
 from ...languages.python.interpreter.dotted_names import find_named
 from ...languages.python.interpreter.library.reflection import hint_of
 from ...languages.python.interpreter.library.system import FileText, text_of
 from ...languages.python.interpreter.native import lifted
 from ...languages.python.interpreter.recorder import freeze
-from ...languages.python.interpreter.values import MISSING, Arguments, Class, Function, Items, Table, Value
+from ...languages.python.interpreter.values import MISSING, Arguments, Class, Function, Instance, Items, Table, Value
 from .annotations import Mismatch, converted
 from .documents import loaded
 from .interface import Framework, reading_of
@@ -51,14 +53,30 @@ def _gathered(it: Interpreter, words: Sequence[Value], commands: Sequence[str]) 
             value = loaded(it, file, parse) if isinstance(file, FileText) else UNKNOWN
             if not path and type(value) is Table and value.keys() & {*commands}:
                 value = value.get(next((word for word in words if word in commands), ""), Table())
-            merge_into(tree, Table({path[0]: value}) if path else value)
+            _merge(tree, Table({path[0]: value}) if path else value)
         elif not path:
             return None
         else:
             value = UNKNOWN if option.endswith("+") else _yaml(text)
             setting = Setting(freeze(value), word if equals else f"{option} {text}", reading.launch.location)
-            merge_into(tree, nested(it, [part.rstrip("+") for part in path], value, setting))
+            _merge(tree, nested(it, [part.rstrip("+") for part in path], value, setting))
     return tree, loose
+
+
+def _merge(tree: Table, other: Value) -> None:
+    _drop_replaced(tree, other)
+    merge_into(tree, other)
+
+
+def _drop_replaced(old: Value, new: Value) -> None:
+    """Where a section gets another class, jsonargparse keeps only those of the earlier arguments that fit it."""
+    if type(old) is not Table or type(new) is not Table:
+        return
+    if "class_path" in old and new.get("class_path", old["class_path"]) != old["class_path"]:
+        old.clear()
+        old["init_args"] = Table(open_=True)
+    for key in old.keys() & new.keys():
+        _drop_replaced(old[key], new[key])
 
 
 def _yaml(text: str) -> Value:
@@ -145,23 +163,47 @@ def _argument(it: Interpreter, function: Function, arg: ast.arg, value: Value, k
                 _build(it, None, item, key)
         if type(value) in (Items, Table) or (isinstance(value, str) and value != value.lower()):
             return UNKNOWN  # a name in capitals is short for a class_path
-    if arg.annotation is None or (isinstance(value, str) and "${" in value):
+    if arg.annotation is None:
+        return UNKNOWN
+    has_default = type(value) is Table and arg.arg in default_nodes(function.node)
+    default = default_of(it, function, arg.arg) if has_default else None
+    return _typed(it, hint_of(it, function.home, arg.annotation), value, key, default)
+
+
+def _typed(it: Interpreter, hint: Value, value: Value, key: str, default: Value) -> Value:
+    if isinstance(value, str) and "${" in value:
         return UNKNOWN
     try:
-        return converted(it, hint_of(it, function.home, arg.annotation), value, True, partial(_group, it, key))
+        return converted(it, hint, value, True, partial(_group, it, key, default))
     except Mismatch as problem:
         return it.fail("SystemExit", f"Parser key '{key}': {problem}, got {freeze(value)!r}", sure=True)
 
 
-def _group(it: Interpreter, prefix: str, cls: Class, section: Table) -> Value:
-    """A dataclass is a group of options, one for each field."""
-    if cls.fields is None or cls.fields.open or cls.foreign_bases or "class_path" in section:
+def _group(it: Interpreter, prefix: str, default: Value, cls: Class, section: Table) -> Value:
+    """A dataclass is a group of options, one for each field. `default` gives the values of those that are not set."""
+    if "class_path" in section:
+        section = section.duplicate()
+        section.setdefault("init_args", Table())
+        if default is not None and type(section["init_args"]) is Table:
+            section["init_args"].open = True
+        _build(it, None, section, prefix)
+        return UNKNOWN
+    if cls.fields is None or cls.fields.open or cls.foreign_bases:
         return UNKNOWN
     for key in sorted(section.keys() - section.doubtful, key=str):
         if not any(str(name).startswith(str(key)) for name in cls.fields):
             it.inputs.not_among(key, cls.fields)
             it.fail("SystemExit", f"the option '{prefix.partition('.')[2]}.{key}' is not accepted", sure=True)
-    return UNKNOWN
+    has_defaults = type(default) is Instance and default.cls is cls
+    keywords = Table(open_=section.open or bool(section.keys() - cls.fields.keys()))
+    keywords.open |= default is not None and not has_defaults
+    for name, field in cls.fields.items():
+        inherited = default.attributes.get(name, UNKNOWN) if has_defaults else UNKNOWN
+        if name in section:
+            keywords[name] = _typed(it, it.attribute(field, "type"), section[name], f"{prefix}.{name}", inherited)
+        elif has_defaults and not keywords.open and field.attributes["init"] is True:
+            keywords[name] = inherited
+    return it.call(cls, Arguments([], keywords))
 
 
 @FRAMEWORK.with_source.add("jsonargparse.CLI", "jsonargparse.auto_cli")

@@ -5,11 +5,12 @@ from __future__ import annotations
 import ast
 import operator
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...core.model import UNKNOWN, Symbol
 from ...languages.python.interpreter import lineage
-from ...languages.python.interpreter.errors import Raised
+from ...languages.python.interpreter.errors import Raised, exception
 from ...languages.python.interpreter.library.reflection import hint_of
 from ...languages.python.interpreter.objects import blank
 from ...languages.python.interpreter.recorder import freeze
@@ -17,6 +18,7 @@ from ...languages.python.interpreter.values import (
     MISSING,
     Arguments,
     Class,
+    Deferred,
     Function,
     Instance,
     Items,
@@ -24,6 +26,7 @@ from ...languages.python.interpreter.values import (
     Value,
     Wrapped,
     content,
+    is_constant,
     is_vague,
 )
 from ...languages.python.syntax import dotted, words_in
@@ -33,11 +36,13 @@ from .interface import Framework, reading_of
 if TYPE_CHECKING:
     from ...languages.python.interpreter.core import Interpreter
 
-FRAMEWORK = Framework()
-MODELS = FRAMEWORK.with_source
 _BASE, _FIELD, _ERROR = "pydantic.BaseModel", "pydantic.Field", "pydantic.ValidationError"
+_INFO, _UNDEFINED = "pydantic.fields.FieldInfo", Symbol("pydantic_core.PydanticUndefined")
+FRAMEWORK = Framework(constants=lambda _reading: {f"{_BASE}.model_fields": Table()})
+MODELS = FRAMEWORK.with_source
 _BOUNDS = {"ge": operator.ge, "gt": operator.gt, "le": operator.le, "lt": operator.lt}
 _DECORATORS = ("field_validator", "model_validator")
+_SERIALISING = ("computed_field", "field_serializer", "model_serializer")
 # Settings of a model that change nothing of what it takes.
 _HARMLESS = """arbitrary_types_allowed extra frozen json_encoders json_schema_extra populate_by_name
     protected_namespaces title use_enum_values validate_assignment validate_default"""
@@ -111,15 +116,71 @@ def _initialise(it: Interpreter, given: Arguments) -> None:
 
 @MODELS.add(f"{_ERROR}.errors")
 def _errors(_it: Interpreter, given: Arguments) -> Value:
-    missing = "Field required" in str(given.args[0].attributes["args"])
-    return UNKNOWN if missing else Items([Table({"type": "value_error"}, open_=True)])
+    missing = given.args[0].attributes.get("missing")
+    if missing is None:
+        return Items([Table({"type": "value_error"}, open_=True)])
+    return Items([Table({"type": "missing", "loc": missing}, open_=True)], open_=True)
+
+
+@MODELS.add(f"{_BASE}.<__mro__>")
+def _ancestors(_it: Interpreter, given: Arguments) -> Value:
+    cls = given.args[0]
+    return (*cls.classes, Symbol(_BASE)) if cls.foreign_bases == [_BASE] else UNKNOWN
+
+
+@MODELS.add(f"{_BASE}.<model_fields>")
+def _model_fields(it: Interpreter, given: Arguments) -> Value:
+    """Of each field, only its aliases and its default are known."""
+    cls, made = given.args[0], Table()
+    if cls.foreign_bases != [_BASE] or _settings(cls).open or not _is_version_2(it):
+        return UNKNOWN
+    for name, base, node in _fields(cls):
+        made[name] = info = Instance(kind=_INFO)
+        for key in ("alias", "validation_alias", "default"):
+            info.attributes[key] = Deferred(partial(_of_field, base, name, node, key))
+    it.spend(len(made))
+    return made
+
+
+def _of_field(base: Class, name: str, node: ast.AnnAssign, key: str) -> Value:
+    field = _declaration(base, name, node)
+    if "Annotated" in words_in(node.annotation) or field.open:
+        return UNKNOWN
+    if key != "default":
+        return field.keywords.get(key, field.keywords.get("alias"))
+    default = _default(field)
+    return _UNDEFINED if default is MISSING else default if is_constant(default) else UNKNOWN
+
+
+MODELS[f"{_INFO}.get_default"] = lambda it, given: it.attribute(given.args[0], "default")
+
+
+def _declaration(base: Class, name: str, node: ast.AnnAssign) -> Arguments:
+    """Returns the arguments of `Field` that a field has or stands for."""
+    stated = base.scope.get(name) if node.value else MISSING
+    if getattr(stated, "kind", "") != _FIELD:
+        return Arguments([] if stated is MISSING else [stated])
+    given: Arguments = stated.attributes["given"]
+    return given
+
+
+def _default(field: Arguments) -> Value:
+    return field.get(0, "default", UNKNOWN if "default_factory" in field.keywords else MISSING)
+
+
+def _is_version_2(it: Interpreter) -> bool:
+    return str(getattr(reading_of(it).environment.packages.get("pydantic"), "version", None)).startswith("2.")
 
 
 @MODELS.add(f"{_BASE}.model_dump")
 def _dump(it: Interpreter, given: Arguments) -> Value:
-    values = given.args[0].attributes if type(given.get(0)) is Instance else None
-    if values is None or given.keywords.keys() - {"exclude_none"}:
+    model = given.get(0)
+    if type(model) is not Instance or not model.cls or given.keywords.keys() - {"exclude_none"}:
         return UNKNOWN
+    values, methods = model.attributes, (node for base in model.cls.classes for node in base.node.body)
+    decorators = (item for node in methods for item in getattr(node, "decorator_list", ()))
+    if any(word in _SERIALISING for item in decorators for word in words_in(item)):
+        return Table(open_=True)
     made = Table({name: UNKNOWN if type(item) is Instance else item for name, item in values.items()}, values.open)
     made.doubtful = set(values.doubtful)
     if given.keywords:
@@ -132,9 +193,9 @@ def _dump(it: Interpreter, given: Arguments) -> Value:
 
 def _validate(it: Interpreter, model: Instance, data: Value) -> Value:
     assert model.cls
-    cls, version = model.cls, getattr(reading_of(it).environment.packages.get("pydantic"), "version", None)
+    cls = model.cls
     validators, settings = _validators(it, cls), _settings(cls)
-    understood = str(version).startswith("2.") and cls.foreign_bases == [_BASE] and not settings.open
+    understood = _is_version_2(it) and cls.foreign_bases == [_BASE] and not settings.open
     if not understood or validators is None or any(item.mode not in ("before", "after") for item in validators):
         model.attributes.open = True
         return model
@@ -185,21 +246,18 @@ def _set_field(
 ) -> set[Value]:
     """Returns the keys by which the field may be given."""
     assert model.cls
-    stated = base.scope.get(name) if node.value else MISSING
-    field = (
-        stated.attributes["given"]
-        if getattr(stated, "kind", "") == _FIELD
-        else Arguments([] if stated is MISSING else [stated])
-    )
+    field = _declaration(base, name, node)
     annotated = "Annotated" in words_in(node.annotation)  # it may carry a field or validators of its own
     aliases = [field.keywords[key] for key in ("alias", "validation_alias") if key in field.keywords]
     keys = {name, *(alias if isinstance(alias, str) else UNKNOWN for alias in aliases)}
     key = next((key for key in sorted(keys, key=str) if isinstance(key, str) and key in data), None)
     if key is None or key in data.doubtful or annotated or (aliases and key == name):
-        default = field.get(0, "default", UNKNOWN if "default_factory" in field.keywords else MISSING)
+        default = _default(field)
         absent = key is None and not data.open and not annotated and UNKNOWN not in keys
         if absent and default is MISSING:
-            _refuse(it, model.cls, name, "Field required")
+            error = exception(_ERROR, f"{name} in {model.cls.name}: Field required")
+            error.attributes["missing"] = (UNKNOWN if aliases else name,)
+            raise Raised(it, error, sure=True)
         model.attributes[name] = (
             default if absent and default is not MISSING and not isinstance(default, str) else UNKNOWN
         )
@@ -227,6 +285,10 @@ def _checked(it: Interpreter, cls: Class, key: str, hint: Value, value: Value, f
 
     try:
         result = converted(it, hint, value, nested=nested)
+    except Raised as error:
+        if type(error.value) is Instance and "missing" in error.value.attributes:  # its place is inside this field
+            error.value.attributes["missing"] = UNKNOWN
+        raise
     except Mismatch as problem:
         return _refuse(it, cls, key, f"Input {problem}, not {freeze(value)!r}")
     for name, holds in _BOUNDS.items():

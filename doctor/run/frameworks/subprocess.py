@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 FRAMEWORK = Framework()
 MODELS = FRAMEWORK.in_programs
 HOLE = "$_"  # a word of unknown value
+_SWITCHES = ("module", "standalone")  # of a launcher, which a program may set after parsing
 
 
 def start(it: Interpreter, command: Iterable[Value], more: bool = False) -> Value:
@@ -83,9 +84,9 @@ def start_parsed(name: str, it: Interpreter, given: Arguments) -> Value:
     parsed = given.get(0, "args")
     if type(parsed) is not Instance or parsed.attributes.open:
         return UNKNOWN
-    values, own = parsed.attributes, {option for option, _ in spellings(name).values()} - {"module"}
+    values, own = parsed.attributes, {option for option, _ in spellings(name).values()} - {*_SWITCHES}
     options = [word for dest, item in values.stated.items() if dest in own for word in shlex.split(item.spelling)]
-    module = ["--module"] if values.get("module") is True else []
+    options += [f"--{switch}" for switch in _SWITCHES if values.get(switch) is True]
     rest = iterate(it, values.get("training_script_args", UNKNOWN))
     command = [name, "launch"] if name == "accelerate" else [name]
-    return start(it, [*command, *options, *module, values.get("training_script", UNKNOWN), *rest], rest.open)
+    return start(it, [*command, *options, values.get("training_script", UNKNOWN), *rest], rest.open)

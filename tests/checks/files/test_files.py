@@ -72,6 +72,17 @@ def test_a_model_is_an_error_once_it_is_damaged(name, env, model):
     assert error_ids(env, "train.py", "models/tiny") == [expected]
 
 
+def test_a_revision_of_unknown_value(env, project):
+    write_files(project, {"train.py": LOADING.replace("argv[1])", "argv[1], revision=[input()][0] + 'a')")})
+    assert error_ids(env, "train.py", "org/name") == []
+
+
+@pytest.mark.parametrize(("call", "expected"), [("get_process_log_level", ["file-not-found"]), ("process_files", [])])
+def test_a_getter_makes_no_file(call, expected, env, project):
+    write_files(project, {"train.py": f"import transformers\ntransformers.{call}()\n{LOADING}"})
+    assert error_ids(env, "train.py", "./absent") == expected
+
+
 def test_an_absent_model_is_an_error_only_where_the_run_has_its_data(env, model, monkeypatch):
     assert error_ids(env, "train.py", "./models/large") == ["file-not-found"]
     monkeypatch.setenv("CI", "true")

@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from support.live import errors, really_fails
+from support.live import check, errors, really_fails
 from support.venvs import write_files
 
 TRAIN = "def train(size):\n    assert size % 2 == 0\n"
@@ -59,6 +59,16 @@ config.name
 """,
         "base.yaml": "size: 2\ntotal: ${size}\nname: ???\n",
     },
+    "components": {
+        "train.py": """
+from omegaconf import OmegaConf
+def build(config):
+    if isinstance(config, dict):
+        config = OmegaConf.create(config)
+    assert config.size % 2 == 0
+build(OmegaConf.from_cli())
+""",
+    },
     "hydra": {
         "train.py": """
 import hydra
@@ -84,6 +94,7 @@ LAUNCHES = {
     "typer": ["x", "x --batch-size 4 --no-fast", "", "x --batch_size 4", "x --batch-size 3", "x --batch-size two"],
     "yaml": ["good.yaml", "odd.yaml", "misspelt.yaml", "absent.yaml"],
     "omegaconf": ["name=x", "", "name=x size=3"],
+    "components": ["size=2", "size=3"],
     "hydra": ["", "size=4 +extra=1", "size=3", "sise=4", "model=large", "model=broken", "~model.size"],
     "exec": ["good.py", "odd.py"],
 }
@@ -103,3 +114,11 @@ def test_hydra_imports_nothing_of_the_project(env, project):
     write_files(project, {**PROGRAMS["hydra"], **files})
     assert errors(env, "train.py") == []
     assert not (project / "imported").exists()
+
+
+def test_hydra_defaults_that_double_at_each_level_are_left_unchecked(env, project):
+    doubling = "defaults:\n  - level{0}@a\n  - level{0}@b\n  - _self_\n"
+    files = {f"conf/level{level}.yaml": doubling.format(level + 1) for level in range(30)}
+    files.update({"conf/config.yaml": doubling.format(0), "conf/level30.yaml": "size: 2\n"})
+    write_files(project, {**PROGRAMS["hydra"], **files})
+    assert "expand past the limit of 1,000 configs" in str(check(env, "--", "python", "train.py")["unchecked"])

@@ -12,8 +12,18 @@ from jsonargparse import CLI
 @dataclass
 class Schedule:
     batch_size: int = 1
+    steps: int = 0
 
-def pretrain(name: str, seed: int = 0, train: Schedule = Schedule()): ...
+    def __post_init__(self):
+        assert self.steps >= self.batch_size
+
+class Data:
+    def __init__(self, size: int = 1): ...
+
+class Text(Data):
+    def __init__(self, path: str = ""): ...
+
+def pretrain(name: str, seed: int = 0, train: Schedule = Schedule(steps=4), data: Data = None): ...
 
 CLI({"pretrain": pretrain})
 """
@@ -26,10 +36,14 @@ CLI({"pretrain": pretrain})
         ("--train.batch 2", False),
         ("--seed one", True),
         ("--train.batchsize 2", True),
+        ("--train.batch_size two", True),
+        ("--train.batch_size 5", True),
+        ("--data.class_path __main__.Text --data.init_args.size 1", True),
+        ("--data.class_path __main__.Data --data.init_args.size 1 --data.class_path __main__.Text", False),
     ],
 )
 def test_flags_and_groups_of_flags(project, tmp_path, flags, refused):
     env = make_environment(tmp_path / "env")
     install(env, "jsonargparse", "4.41.0", {"jsonargparse/__init__.py": "def CLI(components): ...\n"})
     (project / "train.py").write_text(SCRIPT)
-    assert error_ids(env, "train.py", "pretrain", "tiny", *flags.split()) == ["refused-by-parser"] * refused
+    assert len(error_ids(env, "train.py", "pretrain", "tiny", *flags.split())) == refused

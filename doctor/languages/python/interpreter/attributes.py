@@ -242,6 +242,8 @@ def _of_class(it: Interpreter, cls: Class, name: str) -> Value:
     found, holder = lineage.find(cls.lineage, name)
     if type(holder) is Symbol and f"{holder.name}.{name}" in it.models:
         return Symbol(f"{holder.name}.{name}")
+    if type(holder) is Symbol and f"{holder.name}.<{name}>" in it.models:  # the model of a class's property
+        return it.apply(Symbol(f"{holder.name}.<{name}>"), cls)
     if found is not MISSING:
         return _bound(it, found, None, cls, name)
     if name in ("__origin__", "__dataclass_fields__"):

@@ -32,6 +32,7 @@ _MAX_MESSAGE = 500
 _SHORTEST_SECRET = 4
 _SPOKEN_OF = 2  # the suspicion of an input that the message or the code before the `raise` mentions
 _NAMED = 3  # the suspicion of an input that the message itself speaks of
+_ASKS_FOR_MORE = re.compile("is missing the required|Field required")
 
 
 class _Outcome(NamedTuple):
@@ -145,6 +146,7 @@ def _suspicion(key: Input, setting: Setting, message: str, error: Raised, text: 
     context = "\n".join(text.split("\n")[max(0, line - _CONTEXT) : line + 3])
     values = [item for item in (value if isinstance(value, list) else [value]) if type(item) in (str, int, float)]
     quoted = any(_mentions(message, str(item)) for item in values)
+    quoted |= any(isinstance(item, str) and f"'{item.rpartition('.')[2]}'" in message for item in values)
     unquoted = re.sub(r"\b\w+(\.\w+)+", "", message) if isinstance(value, dict) else message
     named = _mentions(unquoted.replace("-", "_"), key.name)
     if not error.written and not error.sure:  # Python's own error must plainly be about the value
@@ -152,7 +154,7 @@ def _suspicion(key: Input, setting: Setting, message: str, error: Raised, text: 
         quoted = any(repr(item).lower() in message.lower() for item in values if isinstance(item, str))
         return (_NAMED if quoted else 0) + (2 if operand else 0) + (0.5 if _mentions(context, key.name) else 0)
     if key.kind == "omitted":
-        asks_for_more = error.written or "is missing the required" in message or error.value.kind.endswith("KeyError")
+        asks_for_more = error.written or _ASKS_FOR_MORE.search(message) or error.value.kind.endswith("KeyError")
         return 1.5 if key.call in (None, error.call) and asks_for_more else 0
     if key.kind == "machine":
         return _NAMED + 0.1 if re.search(r"(?i)cuda|gpu", message + context) else 1

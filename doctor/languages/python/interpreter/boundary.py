@@ -16,7 +16,10 @@ from .values import MISSING, Arguments, Bound, Class, Function, Instance, Super,
 if TYPE_CHECKING:
     from .core import Interpreter
 
-_LOGGING = frozenset(["debug", "info", "warning", "warning_once", "warn", "error", "critical", "exception", "print"])
+# Methods that only report what they are given.
+_REPORTS = """critical debug error exception info print warn warning warning_once
+    log_config log_event log_hyperparams log_params send_event"""
+_LOGGING = frozenset(_REPORTS.split())
 
 
 def call_from_project(

@@ -66,6 +66,8 @@ _TYPES: dict[str, type] = {
 _ITEMS = {"list": list, "set": set, "iterator": types.GeneratorType}
 _NATIVE = {Table: dict, Function: types.FunctionType, Bound: types.MethodType, Class: type}
 _ABSTRACT = ("typing", "typing_extensions", "collections", "numbers")  # their classes may claim any object
+# Modelled classes that derive from no built-in one.
+_MODELLED = ("argparse.", "dataclasses.", "logging.", "omegaconf.DictConfig", "omegaconf.ListConfig")
 _PROTOCOL_METHODS = {"Callable": "__call__", "Iterable": "__iter__", "Sized": "__len__", "PathLike": "__fspath__"}
 
 
@@ -149,7 +151,7 @@ def is_subclass(cls: Value, target: Value) -> bool | None:
         if native:
             return _derives(native, target)
         plain_target = type(target) is Class or (real_type(target) and target.name.startswith("builtins."))
-        modelled = cls.name.startswith(("argparse.", "dataclasses.", "logging."))
+        modelled = cls.name.startswith(_MODELLED)
         return False if modelled and (plain_target or getattr(target, "name", "").startswith("argparse.")) else None
     if type(cls) is not Class or type(target) not in (Class, Symbol):
         return None

@@ -25,3 +25,14 @@ def test_a_class_attribute_that_serves_as_a_global(project, tmp_path, start):
     (project / "train.py").write_text(f"import os, timm\n{start}\ntimm.size('a')")
     assert not really_fails(env, "train.py")
     assert error_ids(env, "train.py") == []
+
+
+@pytest.mark.parametrize(("script", "name"), [("", "size"), ("", "sise"), ("timm.sise = 1", "sise")])
+def test_a_name_of_a_library_that_a_flag_gives(project, tmp_path, script, name):
+    env = make_environment(tmp_path / "env")
+    install(env, "timm", "1.0.0", {"timm/__init__.py": LIBRARY})
+    parser = "parser = argparse.ArgumentParser()\nparser.add_argument('--name')"
+    (project / "train.py").write_text(
+        f"import argparse, timm\n{script}\n{parser}\ngetattr(timm, parser.parse_args().name)"
+    )
+    assert bool(error_ids(env, "train.py", "--name", name)) == really_fails(env, "train.py", "--name", name)

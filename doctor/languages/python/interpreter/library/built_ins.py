@@ -219,11 +219,30 @@ def _getattr(it: Interpreter, given: Arguments) -> Value:
             it.heap.lose(owner)
         return UNKNOWN
     if len(given.args) == 2:
+        _require_in_module(it, owner, name)
         return it.attribute(owner, name)
     value = attributes.optional(it, owner, name)
     if value is MISSING:
         return given.get(2)
     return UNKNOWN if type(value) is Symbol and not is_definite(it, value) else value
+
+
+def _require_in_module(it: Interpreter, owner: Value, name: str) -> None:
+    """Raises if a library's module lacks a name that is looked up by its text. The link check sees those spelt out."""
+    libraries = it.libraries
+    if not libraries or type(owner) is not Symbol or not it.certain or not name.isidentifier():
+        return
+    dotted = f"{owner.name}.{name}"
+    is_input = any(
+        isinstance(item.value, str) and item.value in (name, dotted)
+        for key, item in it.inputs.seen.items()
+        if key.kind != "argument"
+    )
+    if not is_input or dotted in it.surroundings.constants or not libraries.follows(dotted):
+        return
+    if libraries.tree.find(owner.name) and libraries.namespace.lacks(dotted, module=False):
+        it.inputs.not_among(name, libraries.namespace.names(owner.name))
+        it.fail("AttributeError", f"module '{owner.name}' has no attribute '{name}'", about=[name, dotted])
 
 
 @MODELS.add("builtins.hasattr")
