@@ -43,12 +43,12 @@ def may_install(run: Run, before: int) -> bool:
 def may_extend_path(run: Run) -> bool:
     """Whether the run's code, or a part of the launch that was not read, may make further modules importable."""
     code = run.code
-    names = [
+    names = {
         *(item.name for item in code.references),
         *(item.name for item in code.assignments),
         *(item.callee for item in code.calls),
         *(item.dotted for item in code.imports),
-    ]
+    }
     if any(name.startswith(_PATH_CHANGERS) or name.partition(".")[0] in listed("path_setters") for name in names):
         return True
     return bool(run.launch.unchecked or code.unchecked or run.launch.prepared)

@@ -68,7 +68,7 @@ def main() -> None:
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `envdoctor ... | head` ends quietly, as other tools do
     signal.signal(signal.SIGINT, lambda *_: sys.exit(130))
-    gc.set_threshold(500_000)  # at the usual rate, collecting would take a third of a command's time
+    gc.set_threshold(2_000_000)  # at the usual rate, collecting would take a third of a command's time
     try:
         build(sys.argv[1:])(prog_name="envdoctor")
     except InputError as error:

@@ -14,7 +14,7 @@ from ...languages.python.index.installed import Installed
 from .mixed import Mixed
 from .releases import Releases
 from .remembered import RememberedWalk
-from .restored import is_restored
+from .restored import not_restored
 from .source import Source
 from .starts import Origin, entry_points, script_needs
 from .walk import PACKAGE, Break, Walk
@@ -55,10 +55,10 @@ class Breaks:
         groups: dict[tuple[object, ...], dict[tuple[str, str], Break]] = {}
         found = self.walk.breaks(self.starts(run) if starts is None else starts, overridden)
         modules = {(item.user, item.target) for item in found if item.kind == MODULE}
-        for item in found:
+        for item in not_restored(found, run, self.environment):
             if item.kind != MODULE and (item.user, item.target) in modules:  # a name from a missing module
                 continue
-            if is_restored(item, run, self.environment) or (item.kind == PACKAGE and not self._is_surely_absent(item)):
+            if item.kind == PACKAGE and not self._is_surely_absent(item):
                 continue
             key = (item.user, item.provider, None if item.user else item.kind)
             groups.setdefault(key, {}).setdefault((item.target, item.keyword), item)

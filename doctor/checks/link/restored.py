@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from ...core.model import Environment, Run
 from ...core.names import within
@@ -11,12 +11,20 @@ from ...knowledge.tables import table
 from .walk import Break
 
 
-def is_restored(item: Break, run: Run, environment: Environment) -> bool:
-    """Whether the run supplies the missing name, or imports such a library before it is used."""
-    if any(within(item.target, name) or within(name, item.target) for name in _stand_ins(run)):
-        return True
+def not_restored(breaks: Sequence[Break], run: Run, environment: Environment) -> list[Break]:
+    """Leaves out those whose missing name the run supplies, or a library that it imports before the name is used."""
+    supplied = set(_stand_ins(run))
+    order = list(dict.fromkeys(imported.module.partition(".")[0] for imported in run.code.imports))
+    return [
+        item
+        for item in breaks
+        if not any(within(item.target, name) or within(name, item.target) for name in supplied)
+        and not _is_put_back(item, order, environment)
+    ]
+
+
+def _is_put_back(item: Break, order: list[str], environment: Environment) -> bool:
     root = item.link.chain[0].target.partition(".")[0]
-    order = [imported.module.partition(".")[0] for imported in run.code.imports]
     earlier = order[: order.index(root) + 1] if root in order else [*order, root]
     return any(
         item.target in entry["names"] and entry["by"] in earlier and _may_hold(entry["packages"], environment)

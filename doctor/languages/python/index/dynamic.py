@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from ....core.errors import InputError
 from ..syntax import dotted, parse, subscript
-from .lexing import blank_long_strings, code_of
+from .lexing import blank_long_strings, code_of, statements
 from .terms import FUNCTION, Term
 
 _MAY_ADD_NAMES = ("globals()", "vars()", "locals()", "exec(", "global_enum", "[__name__]", "(__name__)", ":=")
@@ -22,6 +22,8 @@ _MAY_ADD_MODULES = {
     "from sys import": r"[^\n]*modules",
     "__path__": " *[=.+]",
 }
+_IMPORT_MACHINERY = ("modules[", "modules.", "meta_path", "__path__")
+_DEFINITIONS = ("def ", "class ", "@")
 _GLOBAL = re.compile(r"\bglobal +([\w, ]+)")
 
 _READING_METHODS = frozenset(["copy", "get", "items", "keys", "values"])
@@ -44,9 +46,19 @@ def adds_modules(text: str, module: str) -> bool:
     if not any(start in text and re.search(re.escape(start) + rest, text) for start, rest in _MAY_ADD_MODULES.items()):
         return False
     try:
-        return any(map(_registers, ast.walk(parse(text, module))))
+        tree = _parse_only(text, module, lambda code: any(word in code for word in _IMPORT_MACHINERY))
     except InputError:
         return True
+    return any(map(_registers, ast.walk(tree)))
+
+
+def _parse_only(text: str, module: str, matters: Callable[[str], bool]) -> ast.Module:
+    """Leaves out the functions and classes whose code does not matter."""
+    kept = (whole for _, whole, code in statements(text) if not code.startswith(_DEFINITIONS) or matters(code))
+    try:
+        return parse("\n".join(kept), module)
+    except InputError:
+        return parse(text, module)  # a layout that the cutting does not foresee
 
 
 def _registers(node: ast.AST) -> bool:
@@ -83,11 +95,16 @@ def added_names(text: str, module: str, names: Mapping[str, Term]) -> set[str] |
     if hook and hook[0] != FUNCTION:
         return None
     signs = (*_MAY_ADD_NAMES, f"setattr({module.rpartition('.')[2]},", f"setattr({module},")
-    searched = text.replace("ogger(__name__)", "")  # most modules make a logger
-    if not hook and not any(sign in searched for sign in signs):
+
+    def may_add_names(code: str) -> bool:
+        searched = code.replace("ogger(__name__)", "")  # most modules make a logger
+        return any(sign in searched for sign in signs)
+
+    if not hook and not may_add_names(text):
         return set()
     try:
-        return _Module(parse(text, module), module).added_names()
+        # Any function may change the table from which a hook serves.
+        return _Module(parse(text, module) if hook else _parse_only(text, module, may_add_names), module).added_names()
     except InputError:
         return None
 

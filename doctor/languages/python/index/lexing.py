@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from functools import lru_cache
 
 # Skips code, comments and short strings, up to the next long string. Every position matches, so it never backtracks.
 _LONG_STRING = re.compile(
     r"""(?:[^"'#]+|\#[^\n]*|"(?!"")[^"\\\n]*(?:\\.[^"\\\n]*)*"?|'(?!'')[^'\\\n]*(?:\\.[^'\\\n]*)*'?)*(\"\"\"|'''|\Z)""",
     re.DOTALL,
 )
+_STATEMENT = r"\n(?={0}[^\s#)\]}}])(?!{0}(?:else|elif|except|finally)\b)"
 _NOT_CODE = re.compile(r"""#.*|"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|'[^'\\\n]*(?:\\.[^'\\\n]*)*'?""")
 _SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "._" else 32 for byte in range(256))
 
 
+@lru_cache(maxsize=64)
 def blank_long_strings(text: str) -> str:
     """Empties them and keeps their lines, which may stand at any indentation and so would end a body too early."""
     pieces, position, search = [], 0, 0
@@ -34,6 +38,19 @@ def blank_long_strings(text: str) -> str:
         pieces += [text[position:search], "\n" * text.count("\n", search, end), " " * 40]
         position, search = end, end + 3
     return "".join([*pieces, text[position:]])
+
+
+def statements(text: str, indent: int = 0) -> Iterator[tuple[int, str, str]]:
+    """Cuts source before each statement at that indentation. Yields its line, its text, and that with blank strings."""
+    lines, line, decorators, margin = text.split("\n"), 1, "", " " * indent
+    for piece in re.split(_STATEMENT.format(margin), blank_long_strings(text)):
+        code = decorators + piece
+        if piece.startswith(f"{margin}@"):
+            decorators = code + "\n"
+            continue
+        count, decorators = code.count("\n") + 1, ""
+        yield line, "\n".join(lines[line - 1 : line - 1 + count]), code
+        line += count
 
 
 def code_of(text: str) -> str:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _MAX_ROUNDS = 1000  # of a loop over known items in a library
 _MAX_REPEATS = 5  # of a library's loop over a range, such as that over a model's layers
+_MAX_BLURRING_ROUNDS = 3  # of a loop over what is not known
 _MAX_PROJECT_ROUNDS = 12  # of a loop in the project, whose longer loops are its training
 
 
@@ -212,13 +213,18 @@ def _rounds(it: Interpreter, node: ast.For | ast.AsyncFor | ast.While, frame: Fr
 
 
 def _any_rounds(it: Interpreter, node: ast.For | ast.AsyncFor | ast.While, frame: Frame) -> None:
-    """Repeats the body until nothing more becomes unknown. For the rules' facts a loop is taken to run."""
-    muted = it.recorder.muted
+    """Repeats the body until nothing more from before it becomes unknown. For the rules' facts a loop is taken to run.
+
+    While a loop around it is being repeated, that loop does the repeating for both.
+    """
+    muted, heap = it.recorder.muted, it.heap
+    oldest_changed = heap.oldest_changed
     frame.leaves.add(Flow.CONTINUE)
     try:
-        for _ in range(3):
+        for _ in range(1 if muted else _MAX_BLURRING_ROUNDS):
             _blur(it, [node], frame)
-            changes, it.heap.since = it.heap.changes, now()
+            oldest_changed = min(oldest_changed, heap.oldest_changed)
+            start = heap.since = heap.oldest_changed = now()
             it.decided &= not it.strict
             try:
                 if isinstance(node, ast.While):
@@ -227,11 +233,11 @@ def _any_rounds(it: Interpreter, node: ast.For | ast.AsyncFor | ast.While, frame
             except Raised as error:
                 it.may_have_ended |= it.strict and is_clean_exit(error)
                 it.may_raise()
-            if it.heap.changes == changes:
+            if heap.oldest_changed >= start:
                 break
             it.recorder.muted = True
     finally:
-        it.recorder.muted = muted
+        it.recorder.muted, heap.oldest_changed = muted, min(oldest_changed, heap.oldest_changed)
 
 
 def run_try(it: Interpreter, node: ast.Try, frame: Frame) -> Flow:

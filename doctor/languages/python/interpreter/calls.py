@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from ....core.model import UNKNOWN, Symbol
@@ -98,7 +98,8 @@ def _function(it: Interpreter, function: Function, given: Arguments) -> Value:
     if function.running > (_MAX_RECURSION if it.strict else 1) or it.depth >= _MAX_DEPTH:
         return unread.call(it, function, given)
     if function.home.module.in_project:
-        worn = function.runs >= _MAX_RUNS and (function.ran_for_certain or not it.certain)
+        # A call at the top of a module, such as of a decorator that registers, is itself a piece of the code.
+        worn = it.frame.function and function.runs >= _MAX_RUNS and (function.ran_for_certain or not it.certain)
         return unread.call(it, function, given) if worn else run(it, function, given)
     from_project, speculating = it.frame.module.in_project, it.speculating
     if not it.certain and not speculating:
@@ -184,8 +185,8 @@ def _is_deferred(function: Function) -> bool:
     node = function.node
     if not hasattr(node, "deferred"):
         pending: list[ast.AST] = list(node.body) if isinstance(node.body, list) else []
-        text = function.home.module.text
-        if text and "yield" not in text:
+        text, last = function.home.module.text, node.end_lineno or node.lineno
+        if text and not any(node.lineno <= line <= last for line in _lines_with_yield(text)):
             pending = []
         for part in pending:
             if not isinstance(part, (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)):
@@ -193,6 +194,11 @@ def _is_deferred(function: Function) -> bool:
         pauses = any(isinstance(part, (ast.Yield, ast.YieldFrom)) for part in pending)
         vars(node)["deferred"] = pauses or isinstance(node, ast.AsyncFunctionDef)
     return bool(vars(node)["deferred"])
+
+
+@lru_cache(maxsize=512)
+def _lines_with_yield(text: str) -> list[int]:
+    return [number for number, line in enumerate(text.split("\n"), 1) if "yield" in line] if "yield" in text else []
 
 
 def default_of(it: Interpreter, function: Function, name: str) -> Value:

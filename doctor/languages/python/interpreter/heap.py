@@ -18,7 +18,7 @@ class Heap:
         self.since = 0  # when the innermost undecided branch began
         self.risk = 0  # when something first ran that may have jumped to the handler of the `try` around it
         self.loads: list[tuple[int, int]] = []  # the times at which libraries' modules ran; what they made lasts
-        self.changes = 0  # counts the things that became unknown
+        self.oldest_changed = 0  # when the oldest object was born of which something has lately become unknown
         self.escaped: list[Instance] = []
 
     def is_exact(self, target: Items | Table | Frame) -> bool:
@@ -43,35 +43,44 @@ class Heap:
         old = table.get(key, MISSING)
         if old is MISSING:
             table.doubtful.add(key)
-        table[key] = self._blurred(old, value)
+        table[key] = self._blurred(table, old, value)
 
     def remove(self, table: Table, key: Value) -> None:
         if self.is_exact(table):
             table.pop(key, None)
             table.doubtful.discard(key)
         elif key in table:
-            table[key] = self._blurred(table[key], UNKNOWN)
+            table[key] = self._blurred(table, table[key], UNKNOWN)
             table.doubtful.add(key)
 
     def store_name(self, frame: Frame, name: str, value: Value) -> None:
         """Sets a name from outside its frame: a global, or the attribute of a module or a class."""
         old = frame.get(name)
-        frame.names[name] = value if self.is_exact(frame) else self._blurred(old, value)
+        frame.names[name] = value if self.is_exact(frame) else self._blurred(frame, old, value)
 
     def extend(self, items: Items, more: Sequence[Value], open_: bool = False) -> None:
         if self.is_exact(items) and not items.open:
             items += more
             items.open = open_
         elif more or open_:
-            self.changes += not items.open
-            items.open = True
+            self._open(items)
             for value in more:
                 self.lose(value)
 
-    def _blurred(self, old: Value, new: Value) -> Value:
+    def changed(self, target: Items | Table | Frame) -> None:
+        """Notes that something of it has become unknown."""
+        self.oldest_changed = min(self.oldest_changed, target.born)
+
+    def _open(self, container: Items | Table) -> None:
+        if not container.open:
+            self.changed(container)
+        container.open = True
+
+    def _blurred(self, holder: Table | Frame, old: Value, new: Value) -> Value:
         if same(old, new):
             return old
-        self.changes += old is not UNKNOWN
+        if old is not UNKNOWN:
+            self.changed(holder)
         self.lose(old)
         self.lose(new)
         return UNKNOWN
@@ -101,15 +110,13 @@ class Heap:
         value = content(value)
         if type(value) is Table:
             inner = list(value.values())
-            self.changes += not value.open
             value.update(dict.fromkeys(value, UNKNOWN))
             value.doubtful.update(value)
-            value.open = True
+            self._open(value)
         elif type(value) is Items:
             inner = list(value)
-            self.changes += not value.open
             value.clear()
-            value.open = True
+            self._open(value)
         else:
             inner = list(value) if type(value) is tuple else []
         for item in inner:

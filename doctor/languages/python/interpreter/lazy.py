@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from ....core.errors import InputError
 from ....core.model import UNKNOWN
 from ..index.dynamic import declared_global
-from ..index.lexing import blank_long_strings
+from ..index.lexing import statements
 from ..syntax import parse
 from .errors import OutOfSteps, Raised
 from .values import MISSING, Frame, Items, Table, content
@@ -20,28 +20,48 @@ if TYPE_CHECKING:
     from .core import Interpreter
 
 MUTATORS = "add|append|clear|discard|extend|insert|pop|popitem|register\\w*|remove|setdefault|update"
-_STATEMENT = re.compile(r"\n(?=[^\s#)\]}])(?!(?:else|elif|except|finally)\b)")
-_DEFINITION = re.compile(r"(?:@.*\n(?:[\s)#].*\n|\n)*)*(?:async +def|def|class) +(\w+)")
+_DEFINITION = re.compile(r"(?:@.*\n(?:[\s)#].*\n|\n)*)*(?:async +def|def|(class)) +(\w+)")
+_METHOD = re.compile(r"(    @.*\n(?:(?!    (?:async def|def|class) ).*\n)*)?    (?:async )?def (\w+)")
 _CHANGED = re.compile(rf"(?<!\w)(\w+)(?=\[.*\] *=(?!=)|\.(?:{MUTATORS})\()")
 _WORD = re.compile(r"\w+")
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 class Statement:
-    """A statement at the top of a module or class. A module's is parsed only when it is needed."""
+    """A statement at the top of a module or class. One that is given as text is parsed only when it is needed."""
 
-    def __init__(self, text: str = "", line: int = 1, node: ast.stmt | None = None, code: str = "") -> None:
+    def __init__(
+        self, text: str = "", line: int = 1, node: ast.stmt | None = None, code: str = "", method: str | None = None
+    ) -> None:
         self.text, self.line, self.code = text, node.lineno if node else line, code
         self._nodes = None if node is None else [node]
         self._bound: list[str] | None = None
         found = _DEFINITION.match(code)
-        self.defines = found[1] if found else None
+        self.defines = found[2] if found else method
+        self._is_class = bool(found and found[1])
 
     def nodes(self) -> list[ast.stmt]:
         """Raises InputError if it was not cut out rightly, or has newer syntax than ours."""
         if self._nodes is None:
-            self._nodes = parse("\n" * (self.line - 1) + self.text, "a library").body
+            self._nodes = self._class() if self._is_class else _parsed(self.text, self.line)
         return self._nodes
+
+    def _class(self) -> list[ast.stmt]:
+        """Most of a class's methods are never called, so its node has only their names and decorators."""
+        pieces, methods = [], {}
+        for line, text, code in statements(self.text, indent=4):
+            if found := _METHOD.match(code):
+                decorators = (found[1] or "").count("\n")
+                methods[self.line + line - 1 + decorators] = Statement(text, self.line + line - 1, method=found[2])
+                stub = [*text.split("\n", decorators)[:decorators], f"    def {found[2]}(): pass"]
+                text = "\n".join(stub) + "\n" * (text.count("\n") - decorators)
+            pieces.append(text)
+        try:
+            nodes = _parsed("\n".join(pieces), self.line)
+        except InputError:
+            return _parsed(self.text, self.line)  # a layout that the cutting does not foresee
+        vars(nodes[0])["methods"] = methods
+        return nodes
 
     @property
     def is_import(self) -> bool:
@@ -67,6 +87,15 @@ class Statement:
         return not isinstance(node, (ast.Import, ast.ImportFrom)) and bool(
             re.search(rf"(?<![\w.\"']){name}\b *[.\[,)]", self.code)
         )
+
+
+def _parsed(text: str, line: int) -> list[ast.stmt]:
+    """A method parses under an `if`."""
+    if not text.startswith(" "):
+        return parse("\n" * (line - 1) + text, "a library").body
+    block = parse("\n" * (line - 2) + f"if 1:\n{text}", "a library").body[0]
+    assert isinstance(block, ast.If)
+    return block.body
 
 
 def _bound_by(nodes: Sequence[ast.AST]) -> Iterator[str]:
@@ -124,7 +153,9 @@ class Body:
 
 @lru_cache(maxsize=2048)
 def body_of(node: ast.ClassDef) -> Body:
-    return Body([Statement(node=inner) for inner in node.body if not isinstance(inner, (ast.Expr, ast.Pass))])
+    methods: dict[int, Statement] = vars(node).get("methods", {})  # by the line of their `def`
+    members = (inner for inner in node.body if not isinstance(inner, (ast.Expr, ast.Pass)))
+    return Body([methods.get(inner.lineno) or Statement(node=inner) for inner in members])
 
 
 @lru_cache(maxsize=512)
@@ -141,16 +172,7 @@ def _set_on_classes(text: str) -> list[str]:
 @lru_cache(maxsize=512)
 def split(text: str) -> Body:
     """Cuts a module into its top-level statements, without parsing it."""
-    lines, found, line, decorators = text.split("\n"), [], 1, ""
-    for piece in _STATEMENT.split(blank_long_strings(text)):
-        code = decorators + piece
-        if piece.startswith("@"):
-            decorators = code + "\n"
-            continue
-        count, decorators = code.count("\n") + 1, ""
-        found.append(Statement("\n".join(lines[line - 1 : line - 1 + count]), line, code=code))
-        line += count
-    return Body([item for item in found if _WORD.search(item.code)])
+    return Body([Statement(whole, line, code=code) for line, whole, code in statements(text) if _WORD.search(code)])
 
 
 class LazyScope:

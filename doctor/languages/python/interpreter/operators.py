@@ -148,6 +148,8 @@ def find_key(it: Interpreter, table: Table, key: Value) -> Value:
         if key in table:
             return key
         others = [other for other in table if not is_constant(other)]
+    elif key is UNKNOWN and table:
+        return UNKNOWN
     else:
         others = list(table)
     it.spend(len(others) + len(table) // 20)

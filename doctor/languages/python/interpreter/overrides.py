@@ -13,6 +13,7 @@ from ....knowledge.tables import table
 from ..syntax import dotted
 from . import lineage
 from .binding import complaint, signature_of
+from .lazy import body_of
 from .survey import methods_of
 from .values import Arguments, Class, Function, Module
 
@@ -30,7 +31,7 @@ class _Misfit(NamedTuple):
 
 
 def misfits(it: Interpreter) -> Iterator[Refusal]:
-    if not it.libraries:
+    if not it.libraries or not any(map(_library_classes, it.recorder.instances)):
         return
     trains = any(callee in table("link")["starts_training"] for _, callee in it.inputs.reached)
     own_calls = {name for path in it.project.files for name in _called_in(it.project.parse(path))}
@@ -69,7 +70,8 @@ def _in_calls(cls: Class, name: str, method: Function) -> Iterator[_Misfit]:
         module = base.scope.module
         if f"self.{name}(" not in module.text or re.search(rf"(signature|argspec)\(self\.{name}\b", module.text):
             continue
-        for caller in base.node.body:
+        members = (item for item in body_of(base.node).statements if not item.text or f"self.{name}(" in item.text)
+        for caller in (node for member in members for node in member.nodes()):
             if isinstance(caller, ast.FunctionDef) and lineage.find(cls.lineage, caller.name)[1] is base:
                 for call in _unconditional_calls(caller, f"self.{name}"):
                     if message := complaint(signature_of(method), _arguments(call)):

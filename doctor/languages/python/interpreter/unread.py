@@ -106,7 +106,8 @@ def _change(it: Interpreter, value: Value, attributes: _Names, depth: int) -> No
     for name, item in list(own.items()):
         if attributes is None or name in attributes:
             own[name] = UNKNOWN
-            it.heap.changes += item is not UNKNOWN
+            if item is not UNKNOWN:
+                it.heap.changed(own)
             it.heap.lose(item)
         if item is not value:
             _change(it, item, attributes, depth + 1)
@@ -120,7 +121,7 @@ def _hand_over(it: Interpreter, value: Value, runs: bool) -> None:
         if runs:
             it.call(value, Arguments(open_=True))
         elif it.strict:
-            with it.perhaps():
+            with it.heap.apart(), it.perhaps():
                 it.call(value, Arguments(open_=True))
         else:
             it.recorder.may_be_called(function)
