@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any, Union
 
 from .commands.formats.json import as_dict
-from .commands.pipeline import Request, perform
+from .commands.pipeline import perform
+from .commands.request import Request
 from .core.errors import InputError
 from .core.model import Checkup, Finding, Unchecked
 

@@ -6,6 +6,7 @@ import os
 import re
 from pathlib import Path
 
+from ..core import looks
 from ..core.model import UNKNOWN, Environment, Run
 from ..environment.live.layout import same_path
 from ..knowledge.libraries import listed
@@ -56,10 +57,16 @@ def may_extend_path(run: Run) -> bool:
 
 def is_in_project(names: set[str], run: Run) -> bool:
     """Whether a file or folder with one of the names lies below the run's folder, the script's, or this one."""
-    pending = list(dict.fromkeys([".", run.launch.folder, *(str(Path(file).parent) for file in run.code.files[:1])]))
+    folders = dict.fromkeys([".", run.launch.folder, *(str(Path(file).parent) for file in run.code.files[:1])])
+    return _is_below(frozenset(names), *folders)
+
+
+@looks.look
+def _is_below(names: frozenset[str], *folders: str) -> bool:
+    pending = list(folders)
     for folder in pending:  # nearest first, since a data set may hold more folders than are worth a look
         try:
-            entries = list(os.scandir(folder))
+            entries = looks.entries(folder)
         except OSError:
             continue
         present = {entry.name for entry in entries}

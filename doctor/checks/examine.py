@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from ..core.cache import NO_CACHE, Cache
 from ..core.guarded import guarded
 from ..core.model import Checkup, Environment, Finding, Run, Unchecked
+from ..core.progress import Show, silent
 from ..knowledge.rules import Rule
 from ..languages.python.index.installed import Installed, installed_in
 from ..run.unread import configs_read
@@ -18,7 +19,7 @@ from .files.findings import Files
 from .host.faults import HostFaults
 from .host.findings import HostReady
 from .installs import after_installs
-from .interface import Check, Context, Show, Verdict, silent
+from .interface import Check, Context, Verdict
 from .link.findings import Links
 from .pins import ProjectPins, minding_pins
 from .recorded import with_recorded
@@ -78,13 +79,17 @@ def examine(
         with guarded(f"the check of {type(check).__name__}", unchecked):
             found = _added(check.at_end(found), found, unchecked, Facts(environment, Run()))
     undecided = {name for verdict in verdicts.values() for name in verdict.undecided}
+    scripts = tuple(dict.fromkeys(file for run in runs for file in run.code.files[:1]))
     return Checkup(
         environment,
         tuple(runs),
         findings=tuple(minding_pins(keeping_urls(finding, environment), environment) for finding in merged(found)),
         unchecked=tuple(dict.fromkeys(unchecked)),
         examined=is_examined(environment, rules),
-        scripts=tuple(dict.fromkeys(file for run in runs for file in run.code.files[:1])),
+        scripts=scripts,
+        modules=len({file for run in runs for file in run.code.files}.difference(scripts)),
+        run_given=bool(runs),
+        launch_given=any(run.launch.words for run in runs),
         configs=tuple(dict.fromkeys(file for _, verdict in sorted(verdicts.items()) for file in verdict.configs)),
         ranks=rank.size if rank else 0,
         rules_checked=len(rules) - len(undecided),

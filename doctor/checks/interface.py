@@ -4,19 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Callable
 
 from ..core.cache import Cache
 from ..core.model import Environment, Finding, Run, Unchecked
+from ..core.progress import Show, silent
 from ..knowledge.rules import Rule
 from ..languages.python.index.installed import Installed
 from .facts import Facts
-
-Show = Callable[[str], None]
-
-
-def silent(_step: str) -> None:
-    """Shows no progress."""
 
 
 @dataclass(frozen=True)

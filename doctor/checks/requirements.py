@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from packaging.utils import canonicalize_name
 
-from ..core.cache import Cache, stamp_of
+from ..core.cache import Cache
 from ..core.model import Environment, Finding, Package, Remedy, Run
 from ..core.names import within
 from ..core.versions import parse_version, release
@@ -92,7 +92,7 @@ def _findings(environment: Environment, cache: Cache) -> list[Finding]:
     slot = (
         "requirements",
         environment.origin,
-        (state, dict(_markers(environment)), sorted(listed("stack")), stamp_of(__file__)),
+        (state, dict(_markers(environment))),
     )
     if live and cache.load(*slot):
         return []

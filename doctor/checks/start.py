@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ..core import looks
 from ..core.model import Environment, Finding, Location, Remedy, Run
 from ..core.optional_files import read_optional_text
 from ..knowledge.libraries import listed, loaded_by, module_of, package_of_program, started_package
@@ -59,11 +59,11 @@ def _missing_program(run: Run, tree: Installed) -> Iterator[Finding]:
     package = package_of_program(name)
     if not name or not (launch.program or package) or package in tree.environment.packages:
         return
-    if launch.unchecked or os.path.exists(os.path.join(launch.folder, launch.executable or "")):
+    if launch.unchecked or looks.exists(os.path.join(launch.folder, launch.executable or "")):
         return
     path = launch.variables["PATH"].value if "PATH" in launch.variables else tree.environment.variables.get("PATH")
     folders = [os.path.join(launch.folder, folder) for folder in str(path or os.defpath).split(os.pathsep)]
-    if not shutil.which(name, path=os.pathsep.join([os.path.dirname(tree.interpreter.executable), *folders])):
+    if not looks.which(name, os.pathsep.join([os.path.dirname(tree.interpreter.executable), *folders])):
         finding = built_in("program-not-found", program=name)
         if package:
             finding = replace(finding, packages=(package,), remedies=(Remedy(install=(package,)), *finding.remedies))
@@ -78,7 +78,7 @@ def _missing_entry(run: Run, tree: Installed) -> Iterator[Finding]:
     if launch.script:
         path = os.path.join(launch.folder, launch.script)
         node_local = launch.scheduler and os.path.isabs(path)
-        if not os.path.lexists(path) and not node_local and not is_in_project({os.path.basename(path)}, run):
+        if not looks.lexists(path) and not node_local and not is_in_project({os.path.basename(path)}, run):
             yield _found(built_in("entry-not-found", name=launch.script), "no such file, run", launch.location)
     elif launch.module and _is_absent(launch.module, run, tree):
         phrase = f"no module {launch.module} that can be run, in the project or the environment, for the launch"
@@ -90,7 +90,7 @@ def _is_absent(module: str, run: Run, tree: Installed) -> bool:
     if tree.importable(top) is not False:  # the link check looks inside installed packages
         return False
     if has_module(top, [run.launch.folder]):
-        is_package = os.path.isdir(os.path.join(run.launch.folder, *module.split(".")))
+        is_package = looks.isdir(os.path.join(run.launch.folder, *module.split(".")))
         return not has_module(f"{module}.__main__" if is_package else module, [run.launch.folder])
     stated = run.launch.variables.get("PYTHONPATH")
     search_path = stated.value if stated else tree.environment.variables.get("PYTHONPATH")
@@ -135,7 +135,7 @@ def _files_gone(run: Run, tree: Installed) -> Iterator[Finding]:
         }
         for file in recorded & {f"{top}/__init__.py", f"{top}.py"}:
             path = os.path.join(os.path.dirname(metadata), file)
-            if os.path.exists(path) or os.path.exists(f"{path}c"):
+            if looks.exists(path) or looks.exists(f"{path}c"):
                 continue
             version = packages[name].version
             certain = not run.name or (name in used and run.launch.same_environment)

@@ -6,7 +6,8 @@ from typing import List, Optional
 import typer
 
 from ..commands.formats import json, text
-from ..commands.pipeline import Request, is_later_rank, perform, perform_as_rank
+from ..commands.pipeline import is_later_rank, perform, perform_as_rank
+from ..commands.request import Request
 from ..commands.settings import repository_root
 from ..core.model import Checkup
 from . import options, output, progress

@@ -9,8 +9,9 @@ import typer
 
 from ..checks.rules.catalog import load_rules
 from ..commands.formats import json, text
-from ..commands.pipeline import Request, named_environment, perform
+from ..commands.pipeline import named_environment, perform
 from ..commands.redact import Redactor, redacted
+from ..commands.request import Request
 from ..commands.settings import find_settings
 from ..core.errors import InputError
 from ..core.files import open_bytes

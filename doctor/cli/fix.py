@@ -7,8 +7,9 @@ from typing import List, Optional
 import typer
 
 from ..commands.formats import json
-from ..commands.pipeline import Request, perform_examination
+from ..commands.pipeline import perform_examination
 from ..commands.redact import redacted
+from ..commands.request import Request
 from . import options, output, progress
 from .verdict import conclude
 

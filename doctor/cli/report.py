@@ -9,7 +9,8 @@ import typer
 
 from ..checks.rules.catalog import load_rules
 from ..commands.formats import json
-from ..commands.pipeline import Request, perform
+from ..commands.pipeline import perform
+from ..commands.request import Request
 from ..commands.settings import find_settings
 from . import options, output
 

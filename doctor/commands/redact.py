@@ -61,6 +61,9 @@ class Redactor:
         if re.search(r"\w", value) and not is_number(value) and not is_listed(name, "reported"):
             self.borrowed.setdefault(value, f"${name}")
 
+    def finds_credential(self, text: str) -> bool:
+        return without_shapes(text) != text or any(form in text for item in self.credentials for form in _forms(item))
+
     def text(self, text: str) -> str:
         """Redacts text that quotes the user: evidence, a line of a log or an error message."""
         for name in re.findall(r"\b[A-Z][A-Z\d_]+(?==| is )", text):

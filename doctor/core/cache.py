@@ -4,64 +4,59 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import importlib
 import marshal
 import os
 import sys
 import zlib
-from collections.abc import Iterable, Mapping
-from itertools import chain
-from operator import attrgetter
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from functools import lru_cache
 from typing import Any
 
 from platformdirs import user_cache_dir
 
-# `cp -p` can rewrite a file and keep its size, modification time and inode, but not its change time.
-_STAMP = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
+from .looks import Notes, still_hold
 
 
 def default_folder() -> str:
     return user_cache_dir("envdoctor", appauthor=False)
 
 
-def stamp(paths: Iterable[str]) -> tuple[int, ...]:
-    """What changes when any of the files does, or when a folder gains or loses an entry."""
-    return tuple(chain.from_iterable(map(_STAMP, map(os.stat, paths))))
-
-
-def stamp_of(path: str) -> tuple[int, ...]:
-    """The stamp of a path that need not exist."""
-    try:
-        return _STAMP(os.stat(path))
-    except OSError:
-        return ()
-
-
-def unchanged(stamps: Mapping[str, object]) -> bool:
-    """Whether every path still has the stamp that was taken of it."""
-    return all(stamp_of(path) == before for path, before in stamps.items())
-
-
-def stamp_of_folder(folder: str) -> list[tuple[int, ...]]:
-    """What changes when any of the Python files in it does."""
-    return [stamp_of(os.path.join(folder, name)) for name in sorted(os.listdir(folder)) if name.endswith(".py")]
-
-
+@lru_cache(maxsize=None)
 def stamp_of_envdoctor() -> str:
     """Returns what changes when any of envdoctor's own code or data does."""
-    from importlib import import_module
-
-    tops = [os.path.dirname(os.path.dirname(__file__)), *import_module("envdoctor.matrix").__path__]
-    paths = [os.path.join(folder, name) for top in tops for folder, _, names in os.walk(top) for name in names]
-    return digest(stamp(sorted(path for path in paths if path.endswith((".py", ".toml", ".tsv")))))
+    folders = [os.path.dirname(os.path.dirname(__file__)), *importlib.import_module("envdoctor.matrix").__path__]
+    found = []
+    for folder in folders:
+        for entry in os.scandir(folder):
+            if entry.name.endswith((".py", ".toml", ".tsv")):
+                found.append(f"{entry.name} {entry.stat().st_size} {entry.stat().st_mtime_ns} {entry.inode()}")
+            elif entry.is_dir() and entry.name != "__pycache__":
+                folders.append(entry.path)
+    return digest(sorted(found))
 
 
 def digest(*values: object) -> str:
     """Returns a short text that stands for the values, and gives away none of them."""
-    return hashlib.sha256(ascii(values).encode()).hexdigest()[:32]
+    return hashlib.sha256(ascii(_ordered(values)).encode()).hexdigest()[:32]
+
+
+def _ordered(value: object) -> object:
+    """A set is printed in another order by each process."""
+    if isinstance(value, (str, int)) or value is None:
+        return value
+    if isinstance(value, (tuple, list)):
+        return [_ordered(item) for item in value]
+    if isinstance(value, Mapping):
+        return _ordered(list(value.items()))
+    if is_dataclass(value):
+        return [type(value).__name__, *(_ordered(getattr(value, item.name)) for item in fields(value))]
+    return sorted(value) if isinstance(value, (set, frozenset)) else value
 
 
 class Cache:
-    """Holds plain data under a name. With no folder it holds nothing."""
+    """Holds plain data under a name, until envdoctor itself changes. With no folder it holds nothing."""
 
     def __init__(self, folder: str | None) -> None:
         self.folder = folder if folder and os.path.isabs(folder) else None  # without a home, `~` stays unexpanded
@@ -78,8 +73,8 @@ class Cache:
             ) as stream:
                 checksum, payload = stream.read(4), stream.read()
                 if checksum == zlib.crc32(payload).to_bytes(4, "big"):
-                    saved_key, saved_version, data = marshal.loads(payload)
-                    return data if (saved_key, saved_version) == (key, version) else None
+                    heading, data = marshal.loads(payload)
+                    return data if heading == (key, version, stamp_of_envdoctor()) else None
         return None
 
     def save(self, name: str, key: str, version: Any, data: Any) -> None:
@@ -89,7 +84,7 @@ class Cache:
         path = self._path(name, key)
         temporary = f"{path}.{os.urandom(6).hex()}"
         try:
-            payload = marshal.dumps((key, version, data))
+            payload = marshal.dumps(((key, version, stamp_of_envdoctor()), data))
             os.makedirs(self.folder, mode=0o700, exist_ok=True)
             with open(temporary, "xb") as stream:
                 stream.write(zlib.crc32(payload).to_bytes(4, "big") + payload)
@@ -99,6 +94,14 @@ class Cache:
         finally:
             with contextlib.suppress(OSError):
                 os.remove(temporary)
+
+    def recall(self, name: str, key: str, version: object) -> Any:
+        """What `keep` was given, if the looks that it rests on still give the same answers, or else None."""
+        notes, data = self.load(name, key, version) or ({}, None)
+        return data if still_hold(notes) else None
+
+    def keep(self, name: str, key: str, version: object, notes: Notes, data: Any) -> None:
+        self.save(name, key, version, (notes, data))
 
 
 NO_CACHE = Cache(None)

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
+from . import looks
 from .errors import InputError
 
 MIB = 1024 * 1024
@@ -28,6 +29,7 @@ _NARROW_VERSION = re.compile(rb"\d\.\d")  # bytes that no version in UTF-16 has
 @contextmanager
 def open_bytes(path: str) -> Iterator[IO[bytes]]:
     """A file or a pipe. A FIFO that nobody writes to is refused and not waited for."""
+    looks.stamp(path)
     try:
         descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0))
     except OSError as error:
@@ -41,6 +43,7 @@ def open_bytes(path: str) -> Iterator[IO[bytes]]:
     with open(descriptor, "rb") as stream:
         try:
             if stat.S_ISFIFO(mode):
+                looks.this_moment()
                 os.set_blocking(descriptor, True)
                 if not stream.peek(1):
                     raise InputError(f"{path}: is a pipe that nothing was written to")

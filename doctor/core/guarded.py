@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from . import looks
 from .errors import InputError
 from .model import Unchecked
 
@@ -20,5 +21,6 @@ def guarded(what: str, unchecked: list[Unchecked]) -> Iterator[None]:
     except Exception as error:
         if os.environ.get("ENVDOCTOR_DEBUG"):
             raise
+        looks.this_moment()  # it may have been a passing lack of memory
         why = f"envdoctor failed with {type(error).__name__}; please report it (ENVDOCTOR_DEBUG=1 shows where)"
         unchecked.append(Unchecked(what, why))

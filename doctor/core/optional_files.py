@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import json
-import os
 from typing import Any
+
+from . import looks
 
 LIMIT = 4 * 1024 * 1024
 
 
 def read_optional(path: str, limit: int = LIMIT) -> bytes:
     """Returns the first `limit` bytes of a regular file, or none."""
-    if not os.path.isfile(path):
+    if not looks.isfile(path):
         return b""
     try:
-        with open(path, "rb") as stream:
-            return stream.read(min(limit, os.path.getsize(path) or limit))
+        with looks.opened(path) as stream:
+            return stream.read(min(limit, looks.size(path) or limit))
     except OSError:
         return b""
 

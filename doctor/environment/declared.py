@@ -9,7 +9,8 @@ from dataclasses import astuple, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..core.cache import Cache, stamp_of, unchanged
+from ..core import looks
+from ..core.cache import Cache
 from ..core.errors import InputError
 from ..core.files import read_paste
 from ..core.guarded import guarded
@@ -30,12 +31,12 @@ def declared_by(launches: Sequence[Launch], pastes: Sequence[str], cache: Cache)
     files = [path for launch in launches[:1] for path in _project_files(launch) if os.path.abspath(path) not in given]
     if not files:
         return ()
-    slot = ("declared", os.path.abspath(files[0]), [(path, stamp_of(path)) for path in (*files, __file__)])
+    slot = ("declared", os.path.abspath(files[0]), [(path, looks.stamp(path)) for path in files])
     # Reading them takes a fifth of a check's time. A file may include others, which it names.
     rows, stamps = cache.load(*slot) or (None, {})
-    if rows is None or not unchanged(stamps):
+    if rows is None or not looks.unchanged(stamps):
         included = [str(path) for pattern in _INCLUDED for path in Path(files[0]).parent.glob(pattern)]
-        rows, stamps = list(map(astuple, _declared_in(files))), {path: stamp_of(path) for path in included}
+        rows, stamps = list(map(astuple, _declared_in(files))), {path: looks.stamp(path) for path in included}
         cache.save(*slot, (rows, stamps))
     return tuple(Declared(*row) for row in rows)
 

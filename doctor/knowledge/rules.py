@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from ..core.cache import Cache, default_folder, stamp, stamp_of_folder
+from ..core import looks
+from ..core.cache import Cache, default_folder
 from ..core.documents import parse_toml
 from ..core.errors import InputError
 from ..core.files import read_paste, read_text
@@ -113,16 +114,11 @@ def _frozen(data: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def rule_files(folder: str) -> list[str]:
-    if os.path.isfile(folder):
+    if looks.isfile(folder):
         return [folder]
-    if not os.path.isdir(folder):
+    if not looks.isdir(folder):
         raise InputError(f"{folder}: no such folder of rules")
-    found = sorted(
-        f"{root}{os.sep}{name}"
-        for root, _, names in os.walk(os.path.normpath(folder))
-        for name in names
-        if name.endswith(".toml")
-    )
+    found = [path for path in looks.files_below(os.path.normpath(folder)) if path.endswith(".toml")]
     if not found:
         raise InputError(f"{folder}: holds no rule (*.toml)")
     return found
@@ -163,12 +159,11 @@ def shipped_rules(cache: Cache | None = None) -> list[Rule]:
     """Read once in a process. The tests lint them, and parsing hundreds of files is slow, so they are kept as one."""
     if not _shipped:
         cache, folder = cache or Cache(default_folder()), matrix_path("rules")
-        paths = rule_files(folder)
-        slot = ("rules", folder, (paths, stamp(paths), stamp_of_folder(os.path.dirname(__file__))))
-        contents = cache.load(*slot)
+        contents = cache.load("rules", folder, None)
         if contents is None:
+            paths = rule_files(folder)
             contents = [fields_of(name, data) for path in paths for name, data in _read_quickly(path).items()]
-            cache.save(*slot, contents)
+            cache.save("rules", folder, None, contents)
         _shipped[:] = map(from_fields, contents)
     return _shipped
 

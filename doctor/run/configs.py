@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from ..core import looks
 from ..core.documents import parse_json, parse_yaml
 from ..core.errors import InputError
 from ..core.files import MIB, read_paste, read_text
@@ -79,7 +80,7 @@ def read_named_config(
     if not isinstance(path, str) or not path:
         return None
     full = os.path.normpath(os.path.join(folder, os.path.expanduser(path)))
-    if os.path.exists(full):
+    if looks.exists(full):
         return read_config(full, hjson, unique=unique)
     unchecked.append(Unchecked(full, "the run names this config, but it is not here; check from the run's folder"))
     return None

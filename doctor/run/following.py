@@ -17,6 +17,7 @@ from ..languages.python.interpreter.project import Project
 from ..languages.python.interpreter.surroundings import Input
 from .frameworks import FRAMEWORKS
 from .inputs import Inputs
+from .projects import project_of
 from .reading import Reading
 from .remembered import remembered
 
@@ -45,7 +46,7 @@ class Follower:
 
     def own_code(self, launch: Launch, **options: Any) -> Followed:
         def project() -> Project | None:
-            return self.inputs.scripts.project(launch, self.inputs.inherited, self.installed)
+            return project_of(launch, self.inputs, self.installed)
 
         return self._follow(launch, project, **options) if project() else Followed()
 

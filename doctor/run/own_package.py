@@ -8,6 +8,7 @@ import os
 import re
 from pathlib import Path
 
+from ..core import looks
 from ..core.model import Launch
 from ..core.optional_files import read_optional_text
 from ..languages.python.index.installed import Installed
@@ -23,9 +24,9 @@ def project_root(launch: Launch) -> Path | None:
     """Returns the nearest folder with a build file, from the script's folder or else the launch's upwards."""
     start = Path(os.path.abspath(os.path.join(launch.folder, os.path.dirname(launch.script or ""))))
     for folder in (start, *start.parents):
-        if any(os.path.isfile(folder / name) for name in _BUILD_FILES):
+        if any(looks.isfile(folder / name) for name in _BUILD_FILES):
             return folder
-        if os.path.exists(folder / ".git"):
+        if looks.exists(folder / ".git"):
             break
     return None
 
@@ -42,7 +43,7 @@ def own_package_folders(launch: Launch, installed: Installed | None) -> list[str
     else:
         text = "\n".join(read_optional_text(str(root / name)) for name in _BUILD_FILES)
         stated = [first or second for first, second in _SOURCE_FOLDER.findall(text)]
-        folders = [root / name for name in (*stated, "src", ".") if os.path.isdir(root / name)]
+        folders = [root / name for name in (*stated, "src", ".") if looks.isdir(root / name)]
     return list(dict.fromkeys(map(os.path.relpath, folders)))
 
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Callable, Optional
 
 from ..core.errors import InputError
 from ..core.guarded import guarded
@@ -19,15 +20,18 @@ from .collect import Collector
 from .following import Followed, Follower
 from .inputs import Inputs
 from .programs import entry_point, follow_program, started_by
+from .projects import project_of
 from .reading import Reading
 from .unread import unread
+
+Recall = Callable[[Launch], Optional[Run]]
 
 
 def read_runs(
     inputs: Inputs,
     environment: Environment,
     installed: Installed | None,
-    recall: Callable[[Launch], Run | None] | None = None,
+    recall: Recall | None = None,
 ) -> Iterator[Run]:
     """Yields one run for each launch, except for a script that an earlier run has already covered.
 
@@ -55,7 +59,7 @@ def _run(launch: Launch, inputs: Inputs, environment: Environment, installed: In
         outer = follow_program(launch, entry, follower)
         launch = started_by(launch, outer) or launch
         code = Code(files=(entry.file,)) if outer.parsed or outer.taken or outer.refusals else code
-    reading, project = Reading(launch, environment), inputs.scripts.project(launch, inputs.inherited, installed)
+    reading, project = Reading(launch, environment), project_of(launch, inputs, installed)
     suspicious = False
     with guarded(f"the code of {launch.name}", reading.unchecked):
         code, suspicious = _surveyed(project, reading) if project else (code, False)

@@ -7,9 +7,9 @@ import re
 import sys
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ..core.cache import stamp_of
+from ..core import looks
 from ..core.credentials import is_credential
 from ..core.errors import InputError
 from ..core.files import read_text
@@ -69,7 +69,6 @@ class Reading(Surroundings):
         self.uses: list[Use] = []
         self.may_have_written = False  # a call has been made that may write any file
         self.may_have_started_ray = False
-        self.found: dict[str, str | None] = {}  # the other paths that were looked for, each a "file" or a "folder"
         self.is_thin = launch.program is not None
         self.folder, self.inputs = launch.folder, Inputs(hidden)
         self.line = read_arguments(launch)
@@ -77,7 +76,6 @@ class Reading(Surroundings):
         self.claimed: set[str] = set()  # options that the script's own argparse took
         self.unchecked: list[Unchecked] = []
         self.asked: dict[str, str | None] = {}  # the inherited variables that were read
-        self.stamps: dict[str, object] = {}  # of the files that were looked at
         self._written: set[str | None] = set()
         for name, setting in launch.variables.items():
             self.variables[name], self.variables.stated[name] = setting.value, setting
@@ -182,17 +180,13 @@ class Reading(Surroundings):
         if not self.launch.words or "\0" in path:
             return None
         if not path.lower().endswith(_READ):
-            return self._kind_of(full) and True
-        self.stamps[full] = stamp_of(full)
-        return True if os.path.isfile(full) else False if path.endswith(_NEVER_MADE) else None
+            return (self.runs_here and looks.exists(full)) or None
+        return True if looks.isfile(full) else False if path.endswith(_NEVER_MADE) else None
 
     def is_folder(self, path: str) -> bool | None:
         if not self.exists(path):
             return None
-        return not path.lower().endswith(_READ) and self._kind_of(self.path_of(path)) == "folder"
-
-    def _kind_of(self, full: str) -> Any:
-        return self.found.setdefault(full, kind_of(full)) if self.runs_here else None
+        return not path.lower().endswith(_READ) and looks.isdir(self.path_of(path))
 
     def path_of(self, path: str) -> str:
         """Returns the path as the user would type it here."""
@@ -229,10 +223,6 @@ class Reading(Surroundings):
         return next(
             (result for hook in hooks if (result := hook(it, name, given)) is not NotImplemented), NotImplemented
         )
-
-
-def kind_of(path: str) -> str | None:
-    return "folder" if os.path.isdir(path) else "file" if os.path.exists(path) else None
 
 
 @lru_cache(maxsize=None)
@@ -289,7 +279,6 @@ def _standard_library() -> frozenset[str]:
     if names := getattr(sys, "stdlib_module_names", None):  # from Python 3.10
         return frozenset(names)
     folder = os.path.dirname(os.__file__)
-    folders = [path for path in (folder, os.path.join(folder, "lib-dynload")) if os.path.isdir(path)]
-    return frozenset(
-        [*sys.builtin_module_names, *(name.partition(".")[0] for path in folders for name in os.listdir(path))]
-    )
+    folders = [path for path in (folder, os.path.join(folder, "lib-dynload")) if looks.isdir(path)]
+    names = (entry.name.partition(".")[0] for path in folders for entry in looks.entries(path))
+    return frozenset([*sys.builtin_module_names, *names])

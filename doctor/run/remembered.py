@@ -6,18 +6,17 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from ..core.cache import digest, stamp_of, stamp_of_folder, unchanged
+from ..core import looks
+from ..core.cache import digest
 from ..core.credentials import without_named, without_shapes
 from ..core.guarded import guarded
 from ..core.model import Launch, Location, Refusal, Setting
 from ..core.model.run import Use
 from ..core.plain import from_plain, to_plain
-from .reading import Reading, kind_of
+from .reading import Reading
 
 if TYPE_CHECKING:
     from .following import Followed, Follower
-
-_OURS = ("run", "run/frameworks", "languages/python/interpreter", "languages/python/interpreter/library")
 
 
 def remembered(
@@ -40,10 +39,8 @@ def _remembered(
         return follow()
     slot = ("followed", f"{installed.interpreter.prefix} {os.getcwd()} {launch.name} {name}")
     version = _version(follower, launch, files)
-    asked: dict[str, str | None]
-    found: dict[str, str | None]
-    stamps, found, asked, stored = installed.cache.load(*slot, version) or ({}, {}, {}, None)
-    if stored and unchanged(stamps) and all(kind_of(path) == before for path, before in found.items()):
+    asked, stored = installed.cache.recall(*slot, version) or ({}, None)
+    if stored:
         reading = Reading(launch, follower.environment)
         for variable in asked:
             reading.inherited(variable)
@@ -51,28 +48,25 @@ def _remembered(
             followed: Followed = from_plain(stored, (Followed, Location, Refusal, Setting, Use))
             return followed
     first = len(follower.readings)
-    followed = follow()
+    with looks.noting({}) as notes:
+        followed = follow()
+        looks.rely_on(installed.stamps)  # an earlier reading may have read them
     plain = to_plain(followed)
     shown = f"{plain} {' '.join(followed.child)}"
     if without_named(without_shapes(shown)) == shown:  # no credential is written to the cache
-        stamps, found, asked = dict(installed.stamps), {}, {}
-        for reading in follower.readings[first:]:
-            stamps.update(reading.stamps)
-            found.update(reading.found)
-            asked.update(reading.asked)
-        installed.cache.save(*slot, version, (stamps, found, asked, plain))
+        asked = {name: value for reading in follower.readings[first:] for name, value in reading.asked.items()}
+        installed.cache.keep(*slot, version, notes, (asked, plain))
     return followed
 
 
 def _version(follower: Follower, launch: Launch, files: Sequence[str]) -> str:
     """Stands for all that the answer depends on, besides the files and variables that the readings look at."""
-    package, environment = os.path.dirname(os.path.dirname(__file__)), follower.environment
+    environment = follower.environment
     parts = (
         launch,
-        [(path, stamp_of(path)) for path in files],
+        [(path, looks.stamp(path)) for path in files],
         [(item.name, item.version, item.build.kind) for item in environment.packages.values()],
         (environment.machine.accelerators, environment.python, environment.variables.get("CI")),
         environment.interpreter and environment.interpreter.path,
-        [stamp_of_folder(os.path.join(package, folder)) for folder in _OURS],
     )
     return digest(parts)

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from ..core import looks
 from ..core.model import UNKNOWN, Run, Setting, Unchecked
 from .configs import SUFFIXES
 from .flags import CommandLine, Flag
@@ -62,7 +63,7 @@ def _configs(run: Run, line: CommandLine) -> Iterator[Unchecked]:
         path = os.path.normpath(os.path.join(run.launch.folder, os.path.expanduser(str(word))))
         if path in settled:
             continue
-        if os.path.exists(path):
+        if looks.exists(path):
             yield Unchecked(path, "the run names this config, but its settings were not read")
         else:
             yield Unchecked(path, "the run names this config, but it is not here; check from the run's folder")

@@ -17,6 +17,7 @@ SCRIPTS = {
     "methods": "b'a'.ljust(10**12), (1).to_bytes(10**12, 'big'), (10).__pow__(10**10), (1,).__mul__(10**12)",
     "tuples": "x = (int,)\ny = (int,)\n" + "x = (x, x)\ny = (y, y)\n" * 60 + "x == y, {x: 1}, isinstance(1.0, x)",
     "paths": "from pathlib import Path\nx = Path('a')\n" + "x = x / x\n" * 60 + "vars(Path('a'))",
+    "loops": "".join(f"{' ' * n}for a in input():\n{' ' * n} [a].append(input)\n" for n in range(18)),
     "literal": "import ast\nast.literal_eval('-' * 9000 + '1')",
     "argparse": "p = argparse.ArgumentParser()\np.add_argument('--a', nargs=10**9)\np.parse_args()",
     "click": "import click\n@click.command()\n@click.argument('a', nargs=10**9)\ndef main(a): pass\nmain()",

@@ -7,7 +7,8 @@ import pytest
 
 import envdoctor as api
 from envdoctor.commands.formats.text import one_line, summary
-from envdoctor.commands.pipeline import Request, perform
+from envdoctor.commands.pipeline import perform
+from envdoctor.commands.request import Request
 from support.command import envdoctor
 from support.venvs import write_files
 

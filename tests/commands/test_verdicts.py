@@ -23,7 +23,8 @@ def test_only_a_changed_script_is_read_again(project, checked, monkeypatch):
     monkeypatch.setenv("UNRELATED", "1")
     read, run = [], reader._run
     monkeypatch.setattr(reader, "_run", lambda launch, *rest: read.append(launch.name) or run(launch, *rest))
-    (project / "b.py").write_text("from timm import gone")
+    (project / "b.new").write_text("from timm import gone")
+    (project / "b.new").replace(project / "b.py")  # as editors save
     assert check(checked, ".") == check(checked, ".")
     assert read == ["b.py"]
 

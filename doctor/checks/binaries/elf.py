@@ -7,7 +7,8 @@ import struct
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ...core.cache import Cache, stamp
+from ...core import looks
+from ...core.cache import Cache
 
 _STRONG = 1  # STB_GLOBAL; a weak symbol may stay undefined
 _WEAK_VERSION = 2  # VER_FLG_WEAK
@@ -28,7 +29,7 @@ class Files:
     """Answers questions about files, and remembers each answer for as long as its file stays the same."""
 
     def __init__(self, cache: Cache, key: str) -> None:
-        self._cache, self._slot = cache, ("binaries", key, stamp([__file__]))
+        self._cache, self._slot = cache, ("binaries", key, None)
         self._saved: dict[object, Any] = cache.load(*self._slot) or {}
         self._used: dict[object, Any] = {}
 
@@ -50,10 +51,10 @@ class Files:
             self._saved = dict(self._used)
 
     def _ask(self, question: Callable[..., Any], path: str, *arguments: object) -> Any:
-        if not os.path.isfile(path):
+        if not looks.isfile(path):
             return None
         try:
-            key = (question.__name__, os.path.realpath(path), stamp([path]), arguments)
+            key = (question.__name__, looks.realpath(path), looks.stamp(path), arguments)
             if key not in self._used:
                 self._used[key] = self._saved[key] if key in self._saved else _read(question, path, *arguments)
         except OSError:
@@ -64,7 +65,7 @@ class Files:
 def _read(question: Callable[..., Any], path: str, *arguments: object) -> Any:
     from elftools.elf.elffile import ELFFile
 
-    with open(path, "rb") as stream:
+    with looks.opened(path) as stream:
         try:
             return question(ELFFile(stream), *arguments)
         except Exception:  # on damaged input pyelftools raises nearly anything, assertions included

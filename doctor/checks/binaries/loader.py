@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from ...core import looks
 from ...core.optional_files import read_optional
 from .elf import Files, Library
 
@@ -26,7 +27,7 @@ class Load:
 class Loader:
     def __init__(self, files: Files, executable: str, library_path: str, preload: str) -> None:
         self.files = files
-        self.program = files.library(os.path.realpath(executable))
+        self.program = files.library(looks.realpath(executable))
         self._path = [folder or "." for folder in re.split("[:;]", library_path)] if library_path else []
         self._system: dict[str, list[str]] = {}
         # Every format of the cache ends in a table of the libraries' paths.
@@ -69,7 +70,7 @@ class Loader:
             found = self.files.library(path)
             if found and found.target == chain[0].target:
                 return found
-            if not found and os.path.isfile(path):  # there, though we cannot read it: it may supply anything
+            if not found and looks.isfile(path):  # there, though we cannot read it: it may supply anything
                 return Library(path, chain[0].target, None, None, (), (), (), ())
         return None
 
@@ -88,6 +89,6 @@ class Loader:
 
 def _expanded(folders: Sequence[str], library: Library) -> Iterator[str]:
     """torch resolves links before it opens a file, and Python does not, so $ORIGIN may be either folder."""
-    for origin in dict.fromkeys(map(os.path.dirname, (library.path, os.path.realpath(library.path)))):
+    for origin in dict.fromkeys(map(os.path.dirname, (library.path, looks.realpath(library.path)))):
         for folder in folders:
             yield folder.replace("${ORIGIN}", origin).replace("$ORIGIN", origin)

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ...core import looks
 from ...core.model import Environment, Package
 from ...core.optional_files import read_optional_text
 from ...knowledge.libraries import module_of
@@ -39,7 +40,7 @@ def root_of(package: Package, environment: Environment) -> str:
 
 
 def matching(root: str, patterns: Sequence[str]) -> list[str]:
-    return [path for pattern in patterns for path in sorted(glob.glob(os.path.join(glob.escape(root), pattern)))]
+    return [path for pattern in patterns for path in looks.matching(os.path.join(glob.escape(root), pattern))]
 
 
 def companions(environment: Environment) -> Iterator[Companion]:
@@ -89,5 +90,5 @@ def overwritten(environment: Environment) -> Iterator[Overwritten]:
             if other != owner and other.rpartition("-")[0] == owner.rpartition("-")[0]:
                 ours, theirs = (_recorded(environment.packages[name]) for name in (owner, other))
                 for path in sorted(ours.keys() & theirs.keys()):
-                    if os.path.isfile(path) and ours[path] != theirs[path] == str(os.path.getsize(path)):
+                    if looks.isfile(path) and ours[path] != theirs[path] == str(looks.size(path)):
                         yield Overwritten(path, owner, other)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from ...core import looks
 from ...core.cache import Cache
 from ...core.model import Environment
 from ...knowledge.tables import table
@@ -87,9 +88,9 @@ class _Process:
             if self.loader.understood and _is("cuda", name) and not _is("driver", name):
                 return Obstacle(LIBRARY, "torch", "CUDA", user.path, name)
         found = self._too_old("torch", self.torch) or self._cuda_symbols()
-        used = {os.path.realpath(library.path) for library in self.torch.added}
+        used = {looks.realpath(library.path) for library in self.torch.added}
         for path, owner, intruder in overwritten(self.environment):
-            if os.path.realpath(path) in used and (not found or found.other in owner):
+            if looks.realpath(path) in used and (not found or found.other in owner):
                 return Obstacle(OVERWRITTEN, "torch", intruder, path, owner, fatal=bool(found))
         return found
 
@@ -139,7 +140,7 @@ class _Process:
         )
         # Any other file may define a name too, unless it has the name only because it needs it as well.
         for path in dict.fromkeys([*package.shipped, *(one.path for one in load.loaded.values())]):
-            if absent and path != library.path and os.path.isfile(path):
+            if absent and path != library.path and looks.isfile(path):
                 open_names = {*self.files.lacking(path, absent), *self.files.undefined(path)}
                 absent = [name for name in absent if name in open_names]
         return Obstacle(SYMBOL, package.name, "torch", library.path, absent[0], len(absent) - 1) if absent else None

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...core.model import UNKNOWN, Accelerator, Call, Run
-from ...core.model.machine import HOST_FACTS, HostFact
+from ...core.model.machine import HOST_FACTS, HostFact, describe
 from ...core.model.shown import show
 from ...core.names import matches
 from ...core.versions import release
@@ -25,12 +24,6 @@ _TAKE_NAME = (*_TAKE_NUMBER, "torch.*", "**.to")
 @dataclass(frozen=True)
 class Gpu(Record):
     device: Accelerator
-
-
-def describe(devices: Sequence[Accelerator]) -> str:
-    """`2 × Tesla T4, NVIDIA L4`."""
-    counts = Counter(device.name for device in devices)
-    return ", ".join(f"{count} × {name}" if count > 1 else name for name, count in counts.items())
 
 
 def trains_elsewhere(facts: Facts) -> bool:

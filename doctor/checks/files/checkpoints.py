@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ...core import looks
 from ...core.model import Finding, Unchecked
 from ...core.versions import Match, parse_range
 from ...knowledge.tables import table
@@ -18,10 +19,10 @@ from .opening import Opening
 
 def check_file(opening: Opening) -> Iterator[Finding | Unchecked]:
     path = opening.path
-    if not os.path.exists(path):
+    if not looks.exists(path):
         yield from opening.absent("checkpoint")
         return
-    if os.path.isdir(path):  # a sharded one
+    if looks.isdir(path):  # a sharded one
         return
     try:
         names = pickled_names(path) if opening.use.kind != "weights" else safetensors(path) and []
@@ -53,11 +54,13 @@ def _loads_only_weights(opening: Opening) -> bool:
 def check_resume(opening: Opening) -> Iterator[Finding | Unchecked]:
     if not opening.use.path:
         yield from _latest(opening)
-    elif not os.path.exists(opening.path):
+    elif not looks.exists(opening.path):
         yield from opening.absent("checkpoint")
-    elif os.path.isdir(opening.path):
+    elif looks.isdir(opening.path):
         patterns = table("files")["model"]["resumable"].split()
-        if opening.is_final and not any(glob.glob(os.path.join(glob.escape(opening.path), item)) for item in patterns):
+        if opening.is_final and not any(
+            looks.matching(os.path.join(glob.escape(opening.path), item)) for item in patterns
+        ):
             yield opening.finding("model-incomplete", f"{opening.path} has no weights to resume from")
         yield from opening.problems({**ModelFolder(opening.path).weights.problems, **_state_files(opening.path)})
 
@@ -67,7 +70,7 @@ def _state_files(folder: str) -> dict[str, Exception]:
     for name in ("adapter_model.safetensors", "optimizer.pt", "scheduler.pt"):
         path = os.path.join(folder, name)
         try:
-            if os.path.lexists(path):
+            if looks.lexists(path):
                 safetensors(path) if name.endswith(".safetensors") else pickled_names(path, limit=0)
         except (Damaged, TooLarge) as problem:
             problems[path] = problem
@@ -77,6 +80,6 @@ def _state_files(folder: str) -> dict[str, Exception]:
 def _latest(opening: Opening) -> Iterator[Finding | Unchecked]:
     """`resume_from_checkpoint=True` takes the latest one in the output folder."""
     folder = opening.facts.setting("hf.output_dir").value
-    if isinstance(folder, str) and not glob.glob(os.path.join(glob.escape(opening.here(folder)), "checkpoint-*")):
+    if isinstance(folder, str) and not looks.matching(os.path.join(glob.escape(opening.here(folder)), "checkpoint-*")):
         inside = Opening(replace(opening.use, path=os.path.join(folder, "checkpoint-*")), opening.facts)
         yield from inside.absent("checkpoint")

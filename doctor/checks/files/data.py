@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ...core import looks
 from ...core.model import Finding, Unchecked
 from ...core.names import matches
 from ...knowledge.tables import table
@@ -30,9 +31,9 @@ def _files(opening: Opening) -> tuple[list[str], list[str]]:
     if opening.use.path not in BUILDERS:
         if opening.is_hub_id or opening.may_be_set("data_files", "data_dir"):
             return [], []
-        if not os.path.exists(opening.path):
+        if not looks.exists(opening.path):
             return [], [opening.path]
-        return (files_in(opening.path) or []) if os.path.isdir(opening.path) else [], []
+        return (files_in(opening.path) or []) if looks.isdir(opening.path) else [], []
     if opening.may_be_set("data_dir"):
         return [], []
     patterns = [opening.here(os.path.expanduser(item)) for item in stated_files(opening.option("data_files"))][

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
+from ...core import looks
 from ...core.model import Finding, Unchecked
 from ..facts import Facts
 from ..interface import Check
@@ -41,12 +42,12 @@ class Files(Check):
 
 
 def _plain_file(opening: Opening) -> Iterator[Finding | Unchecked]:
-    if not os.path.exists(opening.path) and not os.path.exists(os.path.expanduser(opening.use.path)):
+    if not looks.exists(opening.path) and not looks.exists(os.path.expanduser(opening.use.path)):
         yield from opening.absent("file")
 
 
 def _on_hub_or_here(what: str, opening: Opening) -> Iterator[Finding | Unchecked]:
-    if not opening.is_hub_id and not os.path.exists(opening.path):
+    if not opening.is_hub_id and not looks.exists(opening.path):
         yield from opening.absent(what)
 
 

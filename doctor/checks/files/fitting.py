@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ...core import looks
 from ...core.model import Finding, Remedy
 from ...core.optional_files import read_optional_text
 from ...core.versions import Match, parse_range
@@ -49,7 +50,11 @@ def _code_of(model: ModelFolder, tree: Installed | None) -> str:
             filter(None, (tree.find(f"transformers.models.{name}") for name in names if name.isidentifier())), None
         )
         paths = (
-            [path for folder in found.folders for path in glob.glob(os.path.join(glob.escape(folder), "modeling_*.py"))]
+            [
+                path
+                for folder in found.folders
+                for path in looks.matching(os.path.join(glob.escape(folder), "modeling_*.py"))
+            ]
             if found
             else []
         )

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ...core import looks
 from ...core.model import Finding, Remedy, Unchecked
 from ...core.optional_files import read_optional_text
 from ...knowledge.tables import table
@@ -57,7 +57,7 @@ def _is_offline(opening: Opening) -> bool:
 def _not_here(opening: Opening) -> Iterator[Finding | Unchecked]:
     name = opening.use.path
     if not opening.is_hub_id:
-        if not os.path.exists(opening.path):
+        if not looks.exists(opening.path):
             yield from opening.absent("model")
         return
     placed = all(isinstance(opening.option(key), (str, type(None))) for key in ("revision", "cache_dir", "subfolder"))
@@ -84,7 +84,7 @@ def _weights(opening: Opening, model: ModelFolder, must_be_whole: bool) -> Itera
     if not weights.files and must_be_whole and not others:
         yield from _incomplete(opening, model, "no model.safetensors, pytorch_model.bin or index of shards")
     yield from opening.problems(
-        {path: item for path, item in weights.problems.items() if must_be_whole or os.path.exists(path)}
+        {path: item for path, item in weights.problems.items() if must_be_whole or looks.exists(path)}
     )
     stated = tuple(model.config.get(key) for key in ("vocab_size", "hidden_size"))
     found = weights.tensors.get(_EMBEDDING)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import glob
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 
+from ...core import looks
 from ...core.model import UNKNOWN, Finding, Unchecked
 from ...core.model.run import Use
 from ...run.artifacts import hub
@@ -21,8 +20,6 @@ from ..rules.apply import phrases
 from ..severity import reach
 
 _SHOWN = 3  # of the damaged files of one use
-
-_WATCHED = 200  # entries of one folder
 
 
 @dataclass
@@ -51,13 +48,6 @@ class Opening:
     def model(self) -> ModelFolder | None:
         """The folder that `from_pretrained` would read, if it is here."""
         return find_model(self.use, self.facts.run.launch.folder, self.variable)
-
-    def watched(self) -> list[str]:
-        """Returns the paths that change when what the run would open does."""
-        caches = hub.cache_folders(self.variable, self.option("cache_dir")) if self.is_hub_id else ()
-        tops = [self.path, *(os.path.join(hub.repository_in(self.here(top), self.use.path), "refs") for top in caches)]
-        tops += [self.model.path] if self.model else []
-        return [*tops, *(path for top in tops for path in islice(glob.iglob(f"{glob.escape(top)}/*"), _WATCHED))]
 
     @property
     def is_final(self) -> bool:
@@ -98,7 +88,7 @@ class Opening:
     def absent(self, what: str, path: str | None = None) -> Iterator[Finding | Unchecked]:
         """A use that may not happen is often behind a test of this very file, so nothing is said of it."""
         path = path or self.path
-        if os.path.islink(path):
+        if looks.islink(path):
             yield from self.problems({path: Damaged("is a link to nothing")})
         elif self.use.certain and self.is_final:
             yield self.finding("file-not-found", f"there is no {path}", what=what)

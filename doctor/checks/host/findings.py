@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Sequence
 
 from ...core.model import Finding
@@ -50,7 +49,7 @@ def _busy_devices(facts: Facts) -> Iterator[Finding]:
     devices = [item for item in chosen.devices if item.uuid and item.memory_mib] if chosen and chosen.exact else []
     if not devices or value_of("run.wants_gpu", facts) is not True or not isinstance(processes, int):
         return
-    used = usage.gpu_memory_used(os.environ)
+    used = usage.gpu_memory_used()
     for device in devices[:processes]:
         taken, size = used.get(str(device.uuid), 0), device.memory_mib or 0
         if taken > _FULL * size:

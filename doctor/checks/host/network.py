@@ -43,7 +43,7 @@ def taken_port(facts: Facts) -> Iterator[Finding]:
     ):
         return
     port = whole(stated(options["master_port"])) if "master_port" in options else _DEFAULT_PORT
-    if isinstance(port.value, int) and port.value in usage.listening_ports():
+    if isinstance(port.value, int) and usage.is_listened_on(port.value):
         # Newer releases of torchrun take a free port when they are given none for a single node.
         certain = "master_port" in options and not launch.conditional and launch.program is None
         yield finding("port-in-use", port, f"another process listens on port {port.value}", certain=certain)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import difflib
 import os
 import re
-import shutil
 from collections.abc import Iterator
 
+from ...core import looks
 from ...core.model import UNKNOWN, Finding
 from ...core.optional_files import read_optional_text
 from ...languages.python.index.installed import Installed
@@ -30,8 +30,8 @@ def absent_backends(facts: Facts, tree: Installed) -> Iterator[Finding]:
     """A build with MPI links its small libtorch_global_deps against it."""
     torch, used = facts.environment.packages.get("torch"), backends(facts)
     linked = _torch_file(tree, "lib", "libtorch_global_deps.so")
-    if "mpi" in used and torch and os.path.isfile(linked) and os.path.getsize(linked) < 2**20:
-        with open(linked, "rb") as stream:
+    if "mpi" in used and torch and looks.isfile(linked) and looks.size(linked) < 2**20:
+        with looks.opened(linked) as stream:
             if b"libmpi" not in stream.read():
                 yield finding(
                     "backend-not-built", used["mpi"], f"torch {torch.version} is built without MPI", backend="MPI"
@@ -55,7 +55,7 @@ def unknown_logs(facts: Facts, tree: Installed) -> Iterator[Finding]:
             name.isidentifier()
             and name not in (*known, "all")
             and tree.importable(name) is False
-            and not os.path.exists(f"{name}.py")
+            and not looks.exists(f"{name}.py")
         ):
             near = difflib.get_close_matches(name, known, n=3, cutoff=0.3)
             yield finding(
@@ -69,7 +69,7 @@ def _which(name: str, facts: Facts) -> bool:
     if not isinstance(path, str) or not facts.environment.interpreter:
         return True
     return (
-        shutil.which(name, path=os.pathsep.join([os.path.dirname(facts.environment.interpreter.executable), path]))
+        looks.which(name, os.pathsep.join([os.path.dirname(facts.environment.interpreter.executable), path]))
         is not None
     )
 
@@ -101,7 +101,7 @@ def absent_compiler(facts: Facts) -> Iterator[Finding]:
     on_cpu = torch.build.kind == "cpu" or value_of("run.cpu_only", facts) is True
     needs: list[tuple[Fact, str, tuple[str, ...], bool]] = []
     if (asked := _compiles(facts)) and (on_cpu or (chosen and chosen.devices)):
-        built_before = os.path.isdir(os.path.expanduser("~/.triton"))
+        built_before = looks.isdir(os.path.expanduser("~/.triton"))
         needs.append((asked, "CXX", ("g++",), True) if on_cpu else (asked, "CC", ("gcc", "clang"), not built_before))
     for call in facts.run.code.calls:
         if call.callee in _EXTENSIONS:
@@ -126,7 +126,7 @@ def stub_driver(facts: Facts) -> Iterator[Finding]:
     paths = (
         os.path.join(facts.run.launch.folder, folder, "libcuda.so.1") for folder in fact.value.split(":") if folder
     )
-    first = next(filter(os.path.exists, paths), None)
-    if first and f"{os.sep}stubs{os.sep}" in os.path.realpath(first):
+    first = next(filter(looks.exists, paths), None)
+    if first and f"{os.sep}stubs{os.sep}" in looks.realpath(first):
         needs = value_of("run.needs_gpu", facts) is True
         yield finding("driver-is-a-stub", fact, f"{first} is the CUDA toolkit's stub", certain=needs)

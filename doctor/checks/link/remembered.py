@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Collection, Hashable, Iterable
 from functools import cached_property
 
-from ...core.cache import digest, stamp_of, stamp_of_folder, unchanged
+from ...core import looks
+from ...core.cache import digest
 from ...core.needs import Need
 from ...core.watched import Watched
 from ...knowledge.oracle import oracle_for
-from ...knowledge.tables import matrix_path
 from ...languages.python.index.installed import Installed
 from .source import Source
 from .walk import Break, Walk
@@ -49,7 +48,7 @@ class RememberedWalk(Walk):
     def _clean(self) -> list[str]:
         """The questions that had no break for an answer, if those answers still stand."""
         stamps, asked, values, clean = self.tree.cache.load(*self._slot) or ({}, [], "", [])
-        if values != self._values(asked) or not unchanged(stamps):
+        if values != self._values(asked) or not looks.unchanged(stamps):
             return []
         self.tree.stamps.update(stamps)
         self.variables.asked.update(asked)
@@ -62,11 +61,9 @@ class RememberedWalk(Walk):
     @cached_property
     def _slot(self) -> tuple[str, str, str]:
         environment, interpreter = self.tree.environment, self.tree.interpreter
-        ours = [stamp_of(matrix_path("tables", f"{name}.toml")) for name in ("link", "libraries")]
         version = digest(
             sorted((item.name, item.version, item.editable, item.requires) for item in environment.packages.values()),
             (environment.python, environment.machine.os, environment.all_packages),
             (interpreter.path, sorted(interpreter.mapped.items()), sorted(interpreter.builtin_modules)),
-            (ours, stamp_of_folder(os.path.dirname(__file__)), self.tree.reader_version),
         )
         return "walks", interpreter.prefix, version

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...core import looks
 from ...core.model import Call, Environment, Location, Run, Setting
 from ...core.names import matches
 from ...core.needs import ATTRIBUTE, CALL, MODULE, NAME, Need
@@ -86,7 +86,7 @@ def may_be_own(top: str, run: Run) -> bool:
         Path(run.launch.folder),
         *(folder for file in run.code.files[:1] for folder in list(Path(file).absolute().parents)[:4]),
     }
-    return any(os.path.isdir(folder / top) or os.path.isfile(folder / f"{top}.py") for folder in folders)
+    return any(looks.isdir(folder / top) or looks.isfile(folder / f"{top}.py") for folder in folders)
 
 
 def _of_call(call: Call, run: Run, provider: Provider) -> Iterator[tuple[Need, Origin]]:

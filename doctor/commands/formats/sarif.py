@@ -38,8 +38,7 @@ def render(checkup: Checkup, workspace: str, version: str) -> str:
 
 def _home(checkup: Checkup, workspace: str) -> Location:
     """Where a finding about the environment alone is shown: code scanning refuses a result without a location."""
-    scripts = [file for run in checkup.runs for file in run.code.files[:1]]
-    files = [*checkup.pastes, *_MANIFESTS, *filter(None, [checkup.settings]), *scripts]
+    files = [*checkup.pastes, *_MANIFESTS, *filter(None, [checkup.settings]), *checkup.scripts]
     return next(iter(in_workspace(map(Location, files), workspace)), Location("environment"))
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from ...checks.facts.machine import describe
 from ...core.model import SEVERITIES, Checkup, Environment, Finding, Remedy, Unchecked
+from ...core.model.machine import describe
 from ...knowledge.tables import table
 from .fold import folded
 from .install_commands import commands
@@ -157,14 +157,13 @@ def summary(checkup: Checkup) -> list[Span]:
 
 
 def _what_was_read(checkup: Checkup) -> str:
-    modules = {file for run in checkup.runs for file in run.code.files[1:]}.difference(checkup.scripts)
     parts = [count(len(checkup.environment.packages), "package"), *_named_or_counted(checkup.scripts, "script")]
-    if modules:
-        parts.append(count(len(modules), "local module"))
+    if checkup.modules:
+        parts.append(count(checkup.modules, "local module"))
     parts += _named_or_counted(checkup.configs, "config")
-    if any(run.launch.words for run in checkup.runs):
+    if checkup.launch_given:
         parts.append("the launch")
-    if not checkup.runs:
+    if not checkup.run_given:
         parts.append("no run")
     return f"read {', '.join(parts)}"
 

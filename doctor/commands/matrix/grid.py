@@ -8,13 +8,13 @@ from itertools import groupby
 
 from ...checks import requirements
 from ...checks.facts import Facts
-from ...checks.interface import Show, silent
 from ...checks.link.breaks import Breaks
 from ...checks.link.wording import wanted
 from ...checks.rules.apply import apply_rule, candidate_rules
-from ...core.cache import Cache, default_folder, digest, stamp_of_envdoctor
+from ...core.cache import Cache, default_folder, digest
 from ...core.errors import InputError, did_you_mean
 from ...core.model import Environment, Finding, Package, Run
+from ...core.progress import Show, silent
 from ...knowledge.history.library import History, history_of, newest, numbers_in
 from ...knowledge.libraries import loaded_by
 from ...knowledge.rules import Rule
@@ -54,7 +54,7 @@ def make_grid(
     others = {name: Package(name, None) for package in names for name in (package, *loaded_by(package))}
     cache, slot = (
         Cache(default_folder()),
-        ("grid", " ".join(names), digest(stamp_of_envdoctor(), rows, columns, shared)),
+        ("grid", " ".join(names), digest(rows, columns, shared)),
     )
     cells = cache.load(*slot) or []
     for row in rows[len(cells) :]:

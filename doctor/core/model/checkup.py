@@ -16,11 +16,14 @@ class Checkup:
     """All that one command found out. Every output format is drawn from it."""
 
     environment: Environment
-    runs: tuple[Run, ...] = ()
+    runs: tuple[Run, ...] = ()  # none in a checkup that was remembered, so no format of `check` uses them
     findings: tuple[Finding, ...] = ()  # most severe first
     unchecked: tuple[Unchecked, ...] = ()
     ignored: tuple[Finding, ...] = ()
     scripts: tuple[str, ...] = ()  # the entry code that was read
+    modules: int = 0  # how many of the project's other files that imports
+    run_given: bool = False
+    launch_given: bool = False
     configs: tuple[str, ...] = ()  # the config files that were read
     ranks: int = 0  # that --deep tried together
     rules_checked: int = 0

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
@@ -55,3 +57,9 @@ class Machine:
 
 
 HOST_FACTS: dict[str, HostFact] = {item.name: item.metadata["fact"] for item in fields(Machine) if item.metadata}
+
+
+def describe(devices: Sequence[Accelerator]) -> str:
+    """`2 × Tesla T4, NVIDIA L4`."""
+    counts = Counter(device.name for device in devices)
+    return ", ".join(f"{count} × {name}" if count > 1 else name for name, count in counts.items())

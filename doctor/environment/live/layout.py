@@ -7,6 +7,7 @@ import re
 import shlex
 import shutil
 
+from ...core import looks
 from ...core.optional_files import read_optional
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*[dmtw]?(\.exe)?", re.IGNORECASE)
@@ -29,7 +30,7 @@ def interpreter_in(folder: str) -> str | None:
 
 
 def same_path(one: str, other: str) -> bool:
-    return os.path.normcase(os.path.realpath(one)) == os.path.normcase(os.path.realpath(other))
+    return os.path.normcase(looks.realpath(one)) == os.path.normcase(looks.realpath(other))
 
 
 def same_interpreter(one: str, other: str) -> bool:

@@ -10,7 +10,8 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from ...core.cache import Cache, stamp_of
+from ...core import looks
+from ...core.cache import Cache
 from ...core.model import Package
 from ...core.optional_files import read_optional, read_optional_json, read_optional_text
 
@@ -22,8 +23,8 @@ def read_distributions(paths: Sequence[str], cache: Cache) -> list[tuple[Package
     """Returns the package of each .dist-info, .egg-info or unpacked .egg in one folder, and what is wrong with it."""
     if not paths:
         return []
-    stamps = [stamp_of(os.path.join(_folder(path), name)) or stamp_of(path) for path in paths for name in _FILES]
-    slot = ("distributions", os.path.dirname(paths[0]), (list(paths), stamps, stamp_of(__file__)))
+    stamps = [looks.stamp(os.path.join(_folder(path), name)) or looks.stamp(path) for path in paths for name in _FILES]
+    slot = ("distributions", os.path.dirname(paths[0]), (list(paths), stamps))
     found = cache.load(*slot)
     if found is None:
         found = [_read(path) for path in paths]

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import re
 
+from ...core import looks
 from ...core.files import open_bytes
 from ...core.model import Location
 from ...core.model.run import CarriageReturn
@@ -14,7 +14,7 @@ _COMMENT = re.compile(rb"""(?:[^'"]*\s)?#""")
 
 def carriage_return(path: str, submitted: bool) -> CarriageReturn | None:
     """The first one that matters. sbatch refuses a script that has any; to a shell, one in a comment is harmless."""
-    if not os.path.isfile(path):
+    if not looks.isfile(path):
         return None
     with open_bytes(path) as stream:
         lines = stream.read().split(b"\n")[:-1]

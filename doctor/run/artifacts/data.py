@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import csv
-import glob
 import json
 import os
 from collections.abc import Iterator
-from itertools import islice
 
+from ...core import looks
 from ...core.files import MIB
 from .headers import opened
 
@@ -28,12 +27,12 @@ def stated_files(data_files: object) -> Iterator[str]:
 
 
 def matching(pattern: str) -> list[str]:
-    return [pattern] if os.path.lexists(pattern) else sorted(islice(glob.iglob(pattern, recursive=True), MAX_FILES))
+    return [pattern] if looks.lexists(pattern) else list(looks.matching(pattern, MAX_FILES))
 
 
 def files_in(folder: str) -> list[str] | None:
     """Returns the data files of a plain folder, or None if a card or a script may say otherwise what it holds."""
-    names = [entry.name for entry in islice(os.scandir(folder), 1000) if not entry.name.startswith(".")]
+    names = [entry.name for entry in looks.entries(folder, 1000) if not entry.name.startswith(".")]
     if not all(name.endswith(_SUFFIXES) for name in names) or {"state.json", "dataset_info.json"} & {*names}:
         return None
     return [os.path.join(folder, name) for name in sorted(names)[:MAX_FILES]]

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, NamedTuple
 
+from ...core import looks
 from ...core.files import MIB
 
 MAX_HEADER = 16 * MIB  # of one safetensors file
@@ -39,12 +40,12 @@ class Tensor(NamedTuple):
 @contextmanager
 def opened(path: str) -> Iterator[BinaryIO]:
     """Raises Damaged for a dangling link, an empty file or a Git LFS pointer."""
-    if not os.path.exists(path):
-        raise Damaged("is a link to nothing" if os.path.islink(path) else "is not there")
-    if not os.path.isfile(path):
+    if not looks.exists(path):
+        raise Damaged("is a link to nothing" if looks.islink(path) else "is not there")
+    if not looks.isfile(path):
         raise TooLarge("is no plain file")
     try:
-        with open(path, "rb") as stream:
+        with looks.opened(path) as stream:
             start = stream.read(len(_POINTER))
             if not start or start == _POINTER:
                 raise Damaged("is a Git LFS pointer" if start else "is empty")

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Callable
 
+from ...core import looks
 from ...core.optional_files import read_optional_text
 
 Variables = Callable[[str], object]
@@ -15,7 +16,7 @@ _ID = re.compile(r"(?:\w[\w.-]*/)?\w[\w.-]*")
 
 def is_id(name: str, folder: str) -> bool:
     """Whether a run in that folder takes the name for one on the Hub."""
-    return bool(_ID.fullmatch(name)) and not os.path.lexists(os.path.join(folder, name))
+    return bool(_ID.fullmatch(name)) and not looks.lexists(os.path.join(folder, name))
 
 
 def cache_folders(variable: Variables, stated: object = None) -> Iterator[str]:
@@ -40,7 +41,7 @@ def cached(name: str, revision: str, folders: Iterator[str]) -> str | None:
     for folder in folders:
         repository = repository_in(folder, name)
         commit = read_optional_text(os.path.join(repository, "refs", revision)).strip() or revision
-        if commit.isalnum() and os.path.isdir(snapshot := os.path.join(repository, "snapshots", commit)):
+        if commit.isalnum() and looks.isdir(snapshot := os.path.join(repository, "snapshots", commit)):
             return snapshot
     return None
 

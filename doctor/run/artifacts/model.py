@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
+from ...core import looks
 from ...core.files import MIB
 from ...core.model.run import Use
 from ...knowledge.tables import table
@@ -43,13 +44,13 @@ def find_model(use: Use, folder: str, variable: hub.Variables) -> ModelFolder | 
     if hub.is_id(use.path, folder):
         caches = (os.path.join(folder, cache) for cache in hub.cache_folders(variable, use.options.get("cache_dir")))
         top = hub.cached(use.path, revision, caches) if isinstance(revision, str) else None
-    known = top and os.path.isdir(top) and isinstance(subfolder, str)
+    known = top and looks.isdir(top) and isinstance(subfolder, str)
     return ModelFolder(os.path.normpath(os.path.join(str(top), str(subfolder)))) if known else None
 
 
 def has_any(folder: str, patterns: str) -> bool:
     try:
-        return any(fnmatchcase(name, pattern) for name in os.listdir(folder) for pattern in patterns.split())
+        return any(fnmatchcase(entry.name, pattern) for entry in looks.entries(folder) for pattern in patterns.split())
     except OSError:
         return True  # it may
 
@@ -72,7 +73,7 @@ class ModelFolder:
         self.problems: dict[str, Exception] = {}  # of the JSON files that were asked for
 
     def has(self, name: str) -> bool:
-        return os.path.lexists(os.path.join(self.path, name))
+        return looks.lexists(os.path.join(self.path, name))
 
     def _json(self, name: str) -> dict[str, Any]:
         path = os.path.join(self.path, name)

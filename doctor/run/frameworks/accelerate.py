@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from ...core import looks
 from ...core.model import UNKNOWN
 from ..configs import read_config, read_named_config
 from ..flags import typed
@@ -42,7 +43,7 @@ def _collect(collector: Collector) -> None:
         whole &= config is not None
     elif not any(given.kind == "accelerate" for given in collector.inputs.configs):
         default = _default_config(collector)
-        config = read_config(default) if live and os.path.isfile(default) else None
+        config = read_config(default) if live and looks.isfile(default) else None
         whole &= live
     if config:
         collector.add_config("accelerate", config)

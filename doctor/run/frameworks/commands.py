@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from ...core import looks
 from ...core.errors import InputError
 from ...core.model import Setting
 from ...core.model.run import Use
@@ -38,7 +38,7 @@ def _collect(collector: Collector) -> None:
 def _stated(reading: Reading) -> dict[str, Setting]:
     """Returns the keys of the command's config that are set, with its flags over them."""
     paths = (reading.path_of(str(word)) for word in reading.line.words)
-    path = next((path for path in paths if path.endswith(SUFFIXES) and os.path.isfile(path)), None)
+    path = next((path for path in paths if path.endswith(SUFFIXES) and looks.isfile(path)), None)
     try:
         keys = read_config(path).top if path else {}
     except InputError:  # the reader of unseen parsers' configs notes it

@@ -74,13 +74,11 @@ def _config(it: Interpreter, function: Value, folder: Value, name: Value, versio
     except Refused as problem:
         reading.parsed = True
         reading.taken.update(dict.fromkeys(stated))
-        reading.stamps.update(problem.stamps)
         it.inputs.not_among(problem.word, problem.choices)
         if named := [word for word in words if f"'{_as_input(word).name}'" in str(problem)]:
             it.inputs.seen = {_as_input(word): stated[word] for word in named}
         return it.fail("SystemExit", str(problem), sure=True)
     reading.parsed = True
-    reading.stamps.update(composed.stamps)
     reading.taken.update(dict.fromkeys([*words, *map(reading.path_of, map(os.path.abspath, composed.files))]))
     tree = lifted(composed.data)
     _state(it, tree, (), composed, stated)

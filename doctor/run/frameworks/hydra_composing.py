@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
+from ...core import looks
+
 _ALIKE = ("1.2", "1.3")  # series that compose in the same way
 
 
@@ -20,16 +22,15 @@ class NotComposed(Exception):
 class Refused(Exception):
     """Hydra ends the run. `word` is what it did not find among `choices`."""
 
-    def __init__(self, message: str, stamps: dict[str, object], word: str = "", choices: Sequence[str] = ()) -> None:
+    def __init__(self, message: str, word: str = "", choices: Sequence[str] = ()) -> None:
         super().__init__(message)
-        self.stamps, self.word, self.choices = stamps, word, choices
+        self.word, self.choices = word, choices
 
 
 @dataclass
 class Composed:
     data: Any = None  # with its interpolations as they are written
     files: dict[str, Any] = field(default_factory=dict)  # in the order of merging, with the line of each dotted key
-    stamps: dict[str, object] = field(default_factory=dict)
     visits: int = 0  # how often a config was included
 
     def __deepcopy__(self, _memo: object) -> Composed:
@@ -61,7 +62,7 @@ def compose(
             options = _parsed(words)
             folders = [os.path.join(home, options.config_path or folder or "")]
             folders += [os.path.join(cwd, options.config_dir)] if options.config_dir else []
-            if not os.path.isdir(folders[0]):
+            if not looks.isdir(folders[0]):
                 raise NotComposed(f"its folder {os.path.normpath(folders[0])} is not here")
             return _composed(folders, options.config_name or name, base, options.overrides)
     except (NotComposed, Refused):
@@ -85,7 +86,7 @@ def _parsed(words: tuple[str, ...]) -> Any:
     from hydra._internal.utils import get_args_parser
 
     def refuse(message: str) -> None:
-        raise Refused(message, {})
+        raise Refused(message)
 
     parser = get_args_parser()
     parser.error = refuse  # type: ignore[method-assign,assignment]
@@ -115,16 +116,14 @@ def _composed(folders: list[str], name: str | None, base: str | None, overrides:
         config = loader.load_configuration(name, own, RunMode.RUN)
     except MissingConfigException as error:
         missing = error.missing_cfg_file or ""
-        if not error.options and not any(
-            os.path.isdir(os.path.join(item, os.path.dirname(missing))) for item in folders
-        ):
+        if not error.options and not any(looks.isdir(os.path.join(item, os.path.dirname(missing))) for item in folders):
             raise NotComposed(f"{missing} is in none of its folders, but a library may supply it") from None
-        raise Refused(_said(error), result.stamps, missing.rpartition("/")[2], error.options or ()) from None
+        raise Refused(_said(error), missing.rpartition("/")[2], error.options or ()) from None
     except HydraException as error:
         if not str(error) or re.search(r"'hydra\b|interpolation|Ambiguous value", str(error)):
             raise
         key = re.search(r"Could not override '([\w.]+)'", str(error))
-        raise Refused(_said(error), result.stamps, *(_siblings(key[1], result) if key else ())) from None
+        raise Refused(_said(error), *(_siblings(key[1], result) if key else ())) from None
     finally:
         version.VersionBase.instance().version_base = before  # a caller of `envdoctor.check` may use Hydra itself
     result.data = OmegaConf.to_container(config, resolve=False)

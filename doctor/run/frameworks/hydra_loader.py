@@ -18,7 +18,7 @@ from hydra._internal.core_plugins.structured_config_source import StructuredConf
 from hydra.plugins.config_source import ConfigResult
 from omegaconf import OmegaConf
 
-from ...core.cache import stamp_of
+from ...core import looks
 from ...core.documents import parse_yaml
 from ...core.errors import InputError
 from ...core.files import read_text
@@ -30,10 +30,6 @@ _MAX_VISITS = 1000  # of configs, each counted as often as the defaults lists in
 
 
 class _Files(FileConfigSource):
-    def __init__(self, provider: str, path: str, result: Composed) -> None:
-        super().__init__(provider, path)
-        self.result = result
-
     def load_config(self, config_path: str) -> Any:
         path = os.path.join(self.path, self._normalize_file_name(config_path))
         if re.search(r"\$\{[^}]*:", _resolved_early(path)):
@@ -41,9 +37,11 @@ class _Files(FileConfigSource):
         return super().load_config(config_path)
 
     def is_config(self, config_path: str) -> bool:
-        path = os.path.join(self.path, self._normalize_file_name(config_path))
-        self.result.stamps[path] = stamp_of(path)
-        return super().is_config(config_path)
+        return looks.isfile(os.path.join(self.path, self._normalize_file_name(config_path)))
+
+    def is_group(self, config_path: str) -> bool:
+        looks.stamp(os.path.join(self.path, config_path))  # Hydra may go on to list it
+        return super().is_group(config_path)
 
 
 class _Defaults(List[Any]):
@@ -75,7 +73,7 @@ class _Repository(ConfigRepository):
             return (ImportlibResourcesConfigSource if provider == "hydra" else StructuredConfigSource)(provider, path)
         if not path.startswith(_FILE):
             raise NotComposed(f"it searches {path}, which would have to be imported")
-        return _Files(provider, path, self.result)
+        return _Files(provider, path)
 
     def config_exists(self, config_path: str) -> bool:
         return super().config_exists(config_path) or config_path.startswith("hydra/")

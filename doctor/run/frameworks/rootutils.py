@@ -6,6 +6,7 @@ import os
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
+from ...core import looks
 from ...languages.python.interpreter.containers import iterate
 from ...languages.python.interpreter.values import Arguments, Value
 from .interface import Framework
@@ -26,7 +27,7 @@ def _setup_root(it: Interpreter, given: Arguments) -> Value:
         return NotImplemented
     path = Path(os.path.abspath(start))
     for folder in (path, *path.parents):
-        if any(os.path.lexists(folder / name) for name in names):
+        if any(looks.lexists(folder / name) for name in names):
             if given.get(4, "pythonpath", False) is True:
                 it.project.add_folder(str(folder))
             return PurePath(folder)

@@ -13,6 +13,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from ...core import looks
 from ...core.errors import InputError
 from ...core.model import UNKNOWN, Setting, Symbol, Unchecked
 from ...core.model.shown import spell
@@ -52,7 +53,7 @@ def _from_unseen_parser(collector: Collector) -> None:
             collector.add(f"hf.{name}", replace(setting, handed=None))
     for word in [*reading.line.words, *(value for flag in flags if "config" in flag.name for value in flag.values)]:
         path = reading.path_of(str(word))
-        if path.endswith(SUFFIXES) and os.path.isfile(path):
+        if path.endswith(SUFFIXES) and looks.isfile(path):
             try:
                 config = read_config(path)
             except InputError as error:  # it may as well be the run's data

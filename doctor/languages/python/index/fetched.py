@@ -90,4 +90,4 @@ class Fetched(Installed):
         package = self.environment.packages.get(owner)
         if package and package.metadata_path:
             return super()._slot(owner)
-        return f"link-{owner}", f"fetched {package and package.version}", self.reader_version
+        return f"link-{owner}", f"fetched {package and package.version}", None

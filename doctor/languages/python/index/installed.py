@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
-from ....core.cache import Cache, stamp_of, stamp_of_folder
+from ....core import looks
+from ....core.cache import Cache
 from ....core.errors import InputError
 from ....core.model import Environment, Interpreter
 from ....core.optional_files import read_optional_text
@@ -38,20 +39,28 @@ class Installed(Tree):
     def listing(self, folder: str) -> dict[str, list[str]]:
         if folder not in self._listings:
             grouped = self._listings[folder] = {}
-            self.stamps[folder] = stamp_of(folder)
+            self.stamps[folder] = looks.stamp(folder)
             try:
-                names = os.listdir(folder)
+                names = [entry.name for entry in looks.entries(folder)]
             except OSError:
                 names = []
             for name in names:
                 grouped.setdefault(name.partition(".")[0], []).append(name)
         return self._listings[folder]
 
+    def files_below(self, folder: str) -> Iterator[str]:
+        """Yields the files of a package and of its subpackages, nearest first."""
+        folders = [folder]
+        for inner in folders:
+            names = [name for group in self.listing(inner).values() for name in group]
+            folders += [f"{inner}/{name}" for name in names if name.isidentifier() and name != "__pycache__"]
+            yield from (f"{inner}/{name}" for name in names if "." in name)
+
     def read(self, path: str, tail: bool = False) -> str:
         if not tail:
             return read_source(path)
         try:
-            with open(path, "rb") as stream:
+            with looks.opened(path) as stream:
                 stream.seek(max(0, stream.seek(0, os.SEEK_END) - _TAIL))
                 return "\n" + stream.read().decode("latin-1")
         except OSError as error:
@@ -80,7 +89,7 @@ class Installed(Tree):
     def _has_hidden_modules(self) -> bool:
         editable = [package for package in self.environment.packages.values() if package.editable]
         unplaced = any(not self.find(module_of(package.name)) for package in editable) and not self.interpreter.mapped
-        return unplaced or not self.environment.all_packages or any(map(os.path.isfile, self.roots))
+        return unplaced or not self.environment.all_packages or any(map(looks.isfile, self.roots))
 
     def requires(self, name: str) -> tuple[str, ...]:
         return self.environment.packages[name].requires or ()
@@ -88,7 +97,7 @@ class Installed(Tree):
     def program(self, name: str) -> tuple[str, str] | None:
         """Returns a program's module and function, from the script that the installer wrote for it."""
         path = os.path.join(os.path.dirname(self.interpreter.executable), name)
-        if not os.path.isfile(path) or os.path.getsize(path) > _MAX_SCRIPT:
+        if not looks.isfile(path) or looks.size(path) > _MAX_SCRIPT:
             return None
         called = re.search(_ENTRY_POINT, read_optional_text(path))
         return (called[1], called[3]) if called else None
@@ -96,7 +105,7 @@ class Installed(Tree):
     def bundles(self, module: str, top: str) -> bool:
         """Whether a library carries its own copy of a package, which it may put on the path, as wandb does."""
         found = self.find(module.partition(".")[0])
-        inside = (os.walk(folder) for folder in found.folders) if found else ()
+        inside = (os.walk(folder) for folder in found.folders) if found else ()  # noqa: TID251  # its version decides
         return any(top in folders and "__init__.py" not in files for tree in inside for _, folders, files in tree)
 
     def owner(self, dotted: str) -> str | None:
@@ -147,7 +156,7 @@ class Installed(Tree):
             owner = self.owner(module) or "other"
             if owner not in self._stores:
                 self._stores[owner] = self.cache.load(*self._slot(owner)) or {}
-            self.stamps[path] = stamp_of(path)
+            self.stamps[path] = looks.stamp(path)
             now = (module, self.stamps[path])
             before, parts = self._stores[owner].get(path, (None, {}))
             self._parts[path] = parts if before == now else {}
@@ -156,15 +165,7 @@ class Installed(Tree):
 
     def _slot(self, owner: str) -> tuple[str, str, object]:
         package = self.environment.packages.get(owner)
-        return (
-            f"link-{owner}",
-            f"{self.interpreter.prefix} {owner}",
-            (package and package.version, self.reader_version),
-        )
-
-    @cached_property
-    def reader_version(self) -> object:
-        return stamp_of_folder(os.path.dirname(__file__))
+        return f"link-{owner}", f"{self.interpreter.prefix} {owner}", package and package.version
 
     def save(self) -> None:
         for owner in self._changed:

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ....core.cache import stamp_of
+from ....core import looks
 from ....core.errors import InputError
 from ....core.model import UNKNOWN, Location, Symbol
 from ....core.optional_files import read_optional_text
@@ -47,7 +47,7 @@ class Libraries:
         if name not in self._modules:
             found, module = self.tree.find(name) if self.follows(name) else None, None
             if found and found.source:
-                self.tree.stamps[found.source] = stamp_of(found.source)
+                self.tree.stamps[found.source] = looks.stamp(found.source)
                 try:
                     text = self.tree.text(found.source)
                 except InputError:
@@ -73,9 +73,9 @@ class Libraries:
         if f"\ndef {name}(" not in module.text or uses.search(own):
             return True
         found = self.tree.find(top)
-        paths = (path for folder in (found.folders if found else ()) for path in Path(folder).rglob("*.py"))
-        files = list(islice(paths, _MAX_SEARCHED))
-        texts = (read_optional_text(str(path)) for path in files if str(path) != module.path)
+        paths = (path for folder in (found.folders if found else ()) for path in self.tree.files_below(folder))
+        files = list(islice((path for path in paths if path.endswith(".py")), _MAX_SEARCHED))
+        texts = (read_optional_text(path) for path in files if path != module.path)
         return len(files) == _MAX_SEARCHED or any(name in text and uses.search(text) for text in texts)
 
     def resolve(self, it: Interpreter, name: str) -> Value:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
@@ -56,12 +57,12 @@ class Statement:
                 stub = [*text.split("\n", decorators)[:decorators], f"    def {found[2]}(): pass"]
                 text = "\n".join(stub) + "\n" * (text.count("\n") - decorators)
             pieces.append(text)
-        try:
-            nodes = _parsed("\n".join(pieces), self.line)
-        except InputError:
-            return _parsed(self.text, self.line)  # a layout that the cutting does not foresee
-        vars(nodes[0])["methods"] = methods
-        return nodes
+        with suppress(InputError):
+            node = _parsed("\n".join(pieces), self.line)[0]
+            if isinstance(node, ast.ClassDef) and methods.keys() <= {member.lineno for member in node.body}:
+                vars(node)["methods"] = methods
+                return [node]
+        return _parsed(self.text, self.line)  # a layout that the cutting does not foresee
 
     @property
     def is_import(self) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from ....core import looks
 from ....core.errors import InputError
 from ....core.files import MIB
 from ....core.model import UNKNOWN, Import, Location, Unchecked
@@ -27,13 +28,13 @@ def find_module(name: str, folders: Sequence[str]) -> str | None:
     """Returns the file of a module, or the folder of a package without an `__init__.py`."""
     bases = [os.path.normpath(os.path.join(folder, *name.split("."))) for folder in folders]
     files = (path for base in bases for path in (os.path.join(base, "__init__.py"), base + ".py"))
-    return next(filter(os.path.isfile, files), None) or next(filter(os.path.isdir, bases), None)
+    return next(filter(looks.isfile, files), None) or next(filter(looks.isdir, bases), None)
 
 
 def has_module(name: str, folders: Sequence[str]) -> bool:
     """Whether the module is there as source, or in a compiled form that cannot be read."""
     bases = [glob.escape(os.path.join(folder, *name.split("."))) for folder in folders]
-    compiled = (glob.glob(f"{base}.{suffix}") for base in bases for suffix in ("*so", "*pyd", "pyc", "pyx"))
+    compiled = (looks.matching(f"{base}.{suffix}") for base in bases for suffix in ("*so", "*pyd", "pyc", "pyx"))
     return find_module(name, folders) is not None or any(compiled)
 
 
@@ -64,13 +65,13 @@ class Project:
         return has_module(name, self.folders)
 
     def add_folder(self, folder: str) -> None:
-        if os.path.isdir(folder):
+        if looks.isdir(folder):
             self.folders.append(os.path.relpath(folder) if folder.startswith(os.getcwd()) else folder)
 
     def name_in(self, it: Interpreter, module: Module, name: str, place: Location, frame: Frame) -> Value:
         """Returns what `from module import name` gives."""
         inner, names = f"{module.name}.{name}", module.scope.names
-        if name not in names and (os.path.isdir(module.path) or self.has(inner)):
+        if name not in names and (looks.isdir(module.path) or self.has(inner)):
             self.module(it, inner, place, frame)
         elif name not in names and it.certain and self.imported_bytes <= MAX_IMPORTED:
             self.note(f"the import of {inner} at {place}", f"{module.name} was not seen to define it by then")
@@ -85,23 +86,18 @@ class Project:
         if name in self.modules:  # the parent's __init__ imported it
             return self.modules[name]
         path = find_module(name, self.folders) if parent or not parent_name else None
-        if (
-            path
-            and os.path.isdir(path)
-            and not parent
-            and (it.surroundings.is_library(name) or not _holds_python(path))
-        ):
+        if path and looks.isdir(path) and not parent and (it.surroundings.is_library(name) or not _holds_python(path)):
             path = None  # a plain folder such as `datasets/` or `wandb/` does not hide the library
         if path is None and parent:
             self._note_missing(Import(name, None, place, it.certain), parent)
             return self.modules.setdefault(name, Module(name, parent.path))
         if path is None:
             return self.modules.setdefault(name, None)
-        package = name if os.path.isdir(path) or os.path.basename(path) == "__init__.py" else parent_name
+        package = name if looks.isdir(path) or os.path.basename(path) == "__init__.py" else parent_name
         module = self.modules[name] = Module(name, path, package, (*frame.module.via, place))
         if parent:
             parent.scope.names[last] = module
-        if os.path.isfile(path):
+        if looks.isfile(path):
             self._import(it, module)
         return module
 
@@ -112,7 +108,7 @@ class Project:
             return
         start = now()
         try:
-            self.imported_bytes += min(os.path.getsize(module.path), MAX_CODE)
+            self.imported_bytes += min(looks.size(module.path), MAX_CODE)
             self.run(it, module)
         except InputError as error:
             self.note(module.path, str(error))
@@ -136,9 +132,10 @@ class Project:
             self.missing.append(item)
 
 
+@looks.look
 def _holds_python(folder: str) -> bool:
     try:
-        entries = list(os.scandir(folder))
+        entries = looks.entries(folder)
     except OSError:
         return False
-    return any(entry.name.endswith(".py") or os.path.isfile(os.path.join(entry, "__init__.py")) for entry in entries)
+    return any(entry.name.endswith(".py") or looks.isfile(os.path.join(entry, "__init__.py")) for entry in entries)

@@ -102,3 +102,8 @@ def test_only_a_global_statement_declares_a_name():
 @pytest.mark.parametrize(("line", "lazy"), [("lazy = _LazyModule(__name__)", True), ("# _LazyModule(__name__)", False)])
 def test_only_a_call_of_the_importer_makes_a_module_lazy(line, lazy):
     assert read(f"from .inner import *\n{line}\n")[0].lazy is lazy
+
+
+def test_a_function_may_register_modules_through_a_name_imported_above():
+    whole, _ = read("from sys import modules\ndef other(): pass\ndef add():\n    modules['lib.extra'] = 1\n")
+    assert "extra" in whole.patches
