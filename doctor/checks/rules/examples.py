@@ -26,6 +26,8 @@ from ...run.inputs import read_inputs
 from ...run.reader import read_runs
 from ..examine import examine
 from ..facts import Facts
+from ..link.breaks import Breaks
+from ..link.walk import PACKAGE
 from .apply import apply_rule, candidate_rules
 from .installer import after_remedy
 
@@ -34,7 +36,7 @@ _SITE = os.path.join("venv", "site-packages")
 
 
 def failing_examples(rule: Rule, examples: list[Mapping[str, Any]], peers: Mapping[str, Rule]) -> Iterator[str]:
-    """An error's first remedy must also leave no error from any of the `peers`."""
+    """An error's first remedy must also leave no error from any of the `peers`, and break no link."""
     for number, example in enumerate(examples, 1):
         try:
             yield from (f"example {number}: {problem}" for problem in _problems(rule, example, peers))
@@ -62,11 +64,23 @@ def _left_by(remedy: Remedy, rule: Rule, example: Mapping[str, Any], peers: Mapp
     absent = frozenset([*rule.absent, *remedy.uninstall]).difference(after.packages)
     changed = [package.label for name, package in after.packages.items() if package != before.packages.get(name)]
     outcome = ", ".join([*changed, *(f"no {name}" for name in remedy.uninstall if name in absent)]) or "no change"
+    with staged(example, replace(before, all_packages=False)) as facts:
+        already = _links_broken(facts)
     with staged(example, replace(after, all_packages=False, absent=absent)) as facts:
+        for broken in _links_broken(facts) - already:
+            yield f"the first remedy gives {outcome}, which breaks a link: {broken}"
         for peer in candidate_rules(peers, facts.environment):
             finding = apply_rule(peer, Facts(after, facts.run) if peer.id == rule.id else facts)
             if isinstance(finding, Finding) and finding.severity == "error":
                 yield f"the first remedy gives {outcome}, which leaves the error {peer.id}"
+
+
+def _links_broken(facts: Facts) -> set[str]:
+    """Returns what one of the packages needs of another, by the history, and does not get."""
+    if facts.environment.interpreter:
+        return set()
+    breaks = (item for group in Breaks(facts.environment).of(facts.run) for item in group)
+    return {f"{item.user} needs {item.target}" for item in breaks if item.user and item.kind != PACKAGE}
 
 
 def _finding(rule: Rule, example: Mapping[str, Any]) -> Finding | None:

@@ -16,7 +16,7 @@ from ...knowledge.tables import matrix_path
 from ...languages.python.syntax import dotted, subscript
 from ..facts import FUNCTIONS, SETTING_FUNCTIONS, Facts, named, values
 from ..facts.arithmetic import arithmetic, item
-from ..facts.values import NOT_KNOWN, Fact, all_of, any_of, derived, elements, negate, truth
+from ..facts.values import NOT_KNOWN, Fact, Items, all_of, any_of, derived, elements, negate, truth
 
 MAX_LENGTH = 4000
 PLACEHOLDER = re.compile(r"\{\{(.+?)\}\}")
@@ -60,7 +60,7 @@ def fill(template: str, facts: Facts) -> str | None:
 
 
 def _text(value: object) -> str:
-    if isinstance(value, values.Items):
+    if isinstance(value, Items):
         value = [fact.value for fact in value.items]
     return " ".join(map(str, value)) if isinstance(value, list) else str(value)
 
@@ -135,7 +135,10 @@ class Evaluator:
 
     def _quantify(self, node: ast.GeneratorExp, is_any: bool, bound: _Bound) -> Fact:
         (loop,) = node.generators
-        found = elements(self.value(loop.iter, bound))
+        if isinstance(loop.iter, (ast.List, ast.Tuple)):  # each keeps its own evidence
+            found: Items | None = Items(tuple(self.value(element, bound) for element in loop.iter.elts))
+        else:
+            found = elements(self.value(loop.iter, bound))
         if found is None:
             return NOT_KNOWN
 

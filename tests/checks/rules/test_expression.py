@@ -167,3 +167,8 @@ def test_whatever_passes_the_lint_has_a_value_and_obeys_de_morgan(first, second)
 def test_a_decided_answer_holds_whatever_the_unknown_is(text):
     answer = evaluate(text, FACTS).value
     assert answer is UNKNOWN or {value(text.replace("unknown", word)) for word in ("True", "False")} == {answer}
+
+
+def test_only_the_element_that_decides_is_evidence():
+    fact = evaluate("any(x == True for x in [hf.bf16, hf.fp16, hf.tf32])", FACTS)
+    assert [item.text for item in fact.evidence] == ["fp16=True"]
