@@ -74,6 +74,15 @@ def test_a_remedy_that_leaves_an_error_is_a_problem():
     ]
 
 
+def test_a_remedy_that_breaks_a_link_is_a_problem():
+    data = {**parse_toml(UNCURED, "old-hub.toml"), "packages": {"huggingface-hub": "<0.26"}}
+    data.update(unimportable="huggingface-hub", remedy=[{"install": ["huggingface-hub==0.26.0"]}])
+    example = {"expect": "error", "packages": {"huggingface-hub": "0.25.0", "diffusers": "0.25.0"}}
+    rule = build_rule("old-hub", data)
+    (problem,) = failing_examples(rule, [example], {rule.id: rule})
+    assert problem.endswith("breaks a link: diffusers needs huggingface_hub.cached_download")
+
+
 def test_a_teams_remedy_is_not_followed(project):
     (project / "old-peft.toml").write_text(UNCURED)
     assert dict(audit(["old-peft.toml"])) == {"old-peft.toml": []}
