@@ -24,6 +24,10 @@ def is_object(value: object) -> bool:
     return isinstance(value, Call) and value.callee.rpartition(".")[2][:1].isupper()
 
 
+def _class_of(call: Call) -> str:
+    return call.callee.rpartition(".")[2]
+
+
 class Collector:
     """Statements are added in order of precedence: the first for a name is the one in force."""
 
@@ -83,9 +87,13 @@ class Collector:
         self.entries.setdefault(space, "")
 
     def _from_calls(self, space: str) -> None:
-        """The first call that certainly runs speaks for the run; failing that, what all the others agree on."""
+        """The first call that certainly runs speaks for the run; failing that, what all the others agree on.
+
+        A script that trains by two methods has a config for each, and a rule may mean either: there both must agree.
+        """
         calls = [call for call in self.code.calls if matches(call.callee, namespace(space).listed("calls"))]
-        calls = [call for call in calls if call.certain][:1] or calls
+        if first := next((call for call in calls if call.certain), None):
+            calls = [first, *(call for call in calls if space == "hf" and _class_of(call) != _class_of(first))]
         if not calls:
             return
         self.entries[space] = calls[0].callee
@@ -105,16 +113,15 @@ class Collector:
         for found in stated:
             for name, setting in found.items():
                 versions.setdefault(name, []).append(setting)
-        for name, (first, *others) in versions.items():
-            agreed = len(others) == len(calls) - 1 and all(other.value == first.value for other in others)
-            certain = first.certain and calls[0].certain and not overwritten
-            self.add(f"{space}.{name}", replace(first, value=first.value if agreed else UNKNOWN, certain=certain))
+        for name, (one, *others) in versions.items():
+            agreed = len(others) == len(calls) - 1 and all(other.value == one.value for other in others)
+            certain = one.certain and calls[0].certain and not overwritten
+            self.add(f"{space}.{name}", replace(one, value=one.value if agreed else UNKNOWN, certain=certain))
 
     def _stated_by(self, call: Call, space: str) -> Stated:
-        last = call.callee.rpartition(".")[2]
         for framework in FRAMEWORKS:
-            if last in framework.stated_by:
-                return framework.stated_by[last](call, space, self)
+            if _class_of(call) in framework.stated_by:
+                return framework.stated_by[_class_of(call)](call, space, self)
         names = namespace(space).listed("positional")
         stated = {name: Setting(value, spell(name, value), call.location) for name, value in zip(names, call.args)}
         return {**stated, **call.keywords}, not call.open and len(call.args) <= len(names)

@@ -127,3 +127,8 @@ def test_a_closed_folder_is_named(project, monkeypatch):
 
     monkeypatch.setattr(os, "scandir", refusing)
     assert [item.why for item in read_inputs(["."], [], {}, live=False).unchecked] == ["Permission denied"]
+
+
+def test_the_configs_of_two_methods_speak_only_where_they_agree():
+    script = "import trl\ntrl.SFTConfig('a', fp16=True, seed=1)\ntrl.DPOConfig('b', seed=1)"
+    assert (value("hf.fp16", script), value("hf.seed", script)) == (UNKNOWN, 1)

@@ -13,12 +13,13 @@ from .walk import Break
 
 def not_restored(breaks: Sequence[Break], run: Run, environment: Environment) -> list[Break]:
     """Leaves out those whose missing name the run supplies, or a library that it imports before the name is used."""
-    supplied = set(_stand_ins(run))
+    supplied, assigned = set(_stand_ins(run)), {assignment.name for assignment in run.code.assignments}
     order = list(dict.fromkeys(imported.module.partition(".")[0] for imported in run.code.imports))
     return [
         item
         for item in breaks
-        if not any(within(item.target, name) or within(name, item.target) for name in supplied)
+        if item.target not in assigned
+        and not any(within(item.target, name) or within(name, item.target) for name in supplied)
         and not _is_put_back(item, order, environment)
     ]
 
