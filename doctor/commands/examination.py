@@ -7,6 +7,7 @@ from datetime import date
 
 from ..checks.examine import examine
 from ..checks.interface import Verdict
+from ..checks.remedies import Trials
 from ..checks.rules.catalog import load_rules
 from ..core.model import Checkup, Environment, Run
 from ..core.progress import Show
@@ -32,13 +33,16 @@ class Examination:
 
             self.wheels = Wheels(subject.cache.folder, subject.environment, show)
 
-    def checkup(self) -> Checkup:
+    def checkup(self, try_remedies: bool = True) -> Checkup:
         """Returns the answer to the request, under the project's settings and as it may be shown."""
         request, settings, environment = self.subject.request, self.subject.settings, self.subject.environment
         if request.may_be_remembered and self.subject.inputs.found and self.installed:
             checkup = self._of_changed_runs(self.installed)
         else:
             checkup = self.of(environment, request.deep)
+        if try_remedies:  # a folder's runs may be remembered ones, which have no code to judge
+            trials = Trials(environment, () if self.subject.inputs.found else checkup.runs, self.rules)
+            checkup = replace(checkup, findings=tuple(map(trials.reordered, checkup.findings)))
         checkup = replace(
             checkup,
             fail_on=request.fail_on or settings.fail_on,

@@ -39,7 +39,7 @@ def perform(request: Request, show: Show = silent) -> Checkup:
 def perform_examination(request: Request, show: Show = silent) -> tuple[Checkup, Examination]:
     with _reading(request) as subject:
         examination = _examination(subject, show)
-        return examination.checkup(), examination
+        return examination.checkup(try_remedies=False), examination  # a plan is tried as a whole
 
 
 def _examination(subject: Subject, show: Show) -> Examination:

@@ -26,10 +26,10 @@ from ...run.inputs import read_inputs
 from ...run.reader import read_runs
 from ..examine import examine
 from ..facts import Facts
+from ..installer import after_remedy
 from ..link.breaks import Breaks
 from ..link.walk import PACKAGE
 from .apply import apply_rule, candidate_rules
-from .installer import after_remedy
 
 _USUAL_MACHINE = {"os": "linux", "arch": "x86_64", "wsl": False, "rosetta": False}
 _SITE = os.path.join("venv", "site-packages")

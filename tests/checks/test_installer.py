@@ -1,6 +1,6 @@
 import pytest
 
-from envdoctor.checks.rules.installer import after_remedy
+from envdoctor.checks.installer import after_remedy
 from envdoctor.core.errors import InputError
 from envdoctor.core.model import Environment, Package, Remedy
 

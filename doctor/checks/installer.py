@@ -1,4 +1,4 @@
-"""Predicts from the history what an installer makes of a remedy, so that the lint can follow it."""
+"""Predicts from the history what an installer makes of a remedy."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ from dataclasses import replace
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from ...core.errors import InputError
-from ...core.model import Environment, Package, Remedy
-from ...knowledge.hardware.builds import build_from_version
-from ...knowledge.history.library import History, history_of, numbers_in
-from ..requirements import in_force, is_met
+from ..core.errors import InputError
+from ..core.model import Environment, Package, Remedy
+from ..knowledge.hardware.builds import build_from_version
+from ..knowledge.history.library import History, history_of, numbers_in
+from .requirements import in_force, is_met
 
 
 def after_remedy(remedy: Remedy, environment: Environment) -> Environment:

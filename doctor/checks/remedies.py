@@ -1,0 +1,65 @@
+"""Tries an error's remedies on the user's own packages, since one that cures here may break something else there."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from packaging.requirements import InvalidRequirement
+
+from ..core.errors import InputError
+from ..core.model import Environment, Finding, Remedy, Run
+from ..knowledge.rules import Rule
+from .examine import examine
+from .installer import after_remedy
+
+_MAX_TRIALS = 8  # in one checkup; each takes about a tenth of a second
+_MAX_RUNS = 3
+_FROM_VERSIONS = ("rule", "import", "argument")  # the kinds of finding that need no installed files
+
+
+class Trials:
+    def __init__(self, environment: Environment, runs: Sequence[Run], rules: Mapping[str, Rule]) -> None:
+        self.environment = replace(environment, interpreter=None, faults=(), recorded=None)
+        self.runs, self.rules = runs[:_MAX_RUNS], rules
+        self._brought: dict[Remedy, Finding | None] = {}
+
+    def reordered(self, finding: Finding) -> Finding:
+        """Returns the finding with its first harmless remedy in front. Those that it passes say what they break."""
+        harmful: list[Remedy] = []
+        for remedy in finding.remedies if finding.severity == "error" else ():
+            brought = self._error_after(remedy)
+            if brought is None:
+                break
+            warning = f"With your other packages, this brings a new error: {brought.title}."
+            harmful.append(replace(remedy, text=f"{remedy.text} {warning}".lstrip()))
+        return replace(finding, remedies=(*finding.remedies[len(harmful) :], *harmful))
+
+    def _error_after(self, remedy: Remedy) -> Finding | None:
+        change = replace(remedy, text="")
+        if change not in self._brought and remedy.install and len(self._brought) < _MAX_TRIALS:
+            self._brought[change] = self._tried(change)
+        return self._brought.get(change)
+
+    def _tried(self, remedy: Remedy) -> Finding | None:
+        try:
+            after = after_remedy(remedy, self.environment)
+        except (InputError, InvalidRequirement):
+            return None
+        after = replace(after, all_packages=False, absent=self.environment.absent - after.packages.keys())
+        changed = {name for name, package in after.packages.items() if package != self.environment.packages.get(name)}
+        errors = [item for item in self._errors(after) if changed.intersection(item.packages)]
+        return next((item for item in errors if _pair(item) not in self._before), None)
+
+    @cached_property
+    def _before(self) -> set[tuple[str, ...]]:
+        return set(map(_pair, self._errors(replace(self.environment, all_packages=False))))
+
+    def _errors(self, environment: Environment) -> list[Finding]:
+        findings = examine(environment, self.runs, self.rules).findings
+        return [item for item in findings if item.severity == "error" and item.kind in _FROM_VERSIONS]
+
+
+def _pair(finding: Finding) -> tuple[str, ...]:
+    return (finding.id, *finding.packages)

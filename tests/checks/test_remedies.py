@@ -1,0 +1,39 @@
+"""A remedy is tried on the user's other packages before it is put first."""
+
+import json
+
+from support.cases import run, write_files
+
+RULE = """\
+format = 1
+title = "The team has left this hub client behind"
+severity = "error"
+packages = { huggingface-hub = ">=0.25.0,<0.25.1" }
+unimportable = "huggingface-hub"
+why = "The team says so."
+sources = ["https://example.org/why"]
+remedy = [{ install = ["huggingface-hub==0.26.0"] }, { install = ["huggingface-hub==0.25.2"] }]
+example = [
+    { expect = "error", packages = { huggingface-hub = "0.25.0" } },
+    { expect = "nothing", packages = { huggingface-hub = "0.25.2" } },
+]
+"""
+
+
+def remedies(project, freeze):
+    script = "import huggingface_hub\nimport diffusers"
+    write_files(project, {"rules/team-hub.toml": RULE, "env.txt": freeze, "train.py": script})
+    _, out, _ = run("check", "--format", "json", "--rules", "rules", "--from", "env.txt", "train.py")
+    return next(found["remedies"] for found in json.loads(out)["findings"] if found["id"] == "team-hub")
+
+
+def test_one_that_brings_an_error_comes_last_and_says_so(project):
+    first, last = remedies(project, "huggingface-hub==0.25.0\ndiffusers==0.25.0")
+    assert first["install"] == ["huggingface-hub==0.25.2"]
+    assert "brings a new error: diffusers imports cached_download" in last["text"]
+
+
+def test_a_harmless_one_keeps_its_place(project):
+    found = remedies(project, "huggingface-hub==0.25.0\ndiffusers==0.30.0")
+    assert found[0]["install"] == ["huggingface-hub==0.26.0"]
+    assert "new error" not in str(found)
