@@ -92,7 +92,7 @@ def _findings(environment: Environment, cache: Cache) -> list[Finding]:
     slot = (
         "requirements",
         environment.origin,
-        (state, dict(_markers(environment)), sorted(listed("stack")), stamp_of(__file__)),
+        (state, dict(_markers(environment, None)), sorted(listed("stack")), stamp_of(__file__)),
     )
     if live and cache.load(*slot):
         return []
@@ -124,10 +124,13 @@ def _unmet_on_both_sides(package: Package, environment: Environment) -> Iterator
     numbers = numbers_in(history.position(package)) if history else []
     if not history or len(numbers) < 2:
         return
-    earlier, later = (dict(_named(_recorded(history, 1 << number))) for number in (numbers[0], numbers[-1]))
+    earlier, later = (
+        dict(needs_of(Package(package.name, history.versions[number]), environment))
+        for number in (numbers[0], numbers[-1])
+    )
     for name in sorted(earlier.keys() & later.keys() & environment.packages.keys() & listed("stack")):
-        first, last = in_force(earlier[name], environment), in_force(later[name], environment)
-        if not first or not last or first == last or is_met(first, environment) or is_met(last, environment):
+        first, last = earlier[name], later[name]
+        if str(first) == str(last) or is_met(first, environment) or is_met(last, environment):
             continue
         is_too_new = is_met(_lower_bounds(last), environment)
         if is_too_new == is_met(_lower_bounds(first), environment):
@@ -203,7 +206,17 @@ def _named(lines: tuple[str, ...]) -> list[tuple[str, str]]:
 
 def in_force(line: str, environment: Environment) -> Requirement | None:
     """None if its marker is false or cannot be decided."""
-    return _parsed(line, tuple(_markers(environment).items()) if ";" in line else ())
+    if ";" not in line:
+        return _parsed(line, ())
+    found = [_parsed(line, tuple(_markers(environment, system).items())) for system in _systems(environment)]
+    return found[0] if all(found) else None
+
+
+def _systems(environment: Environment) -> list[str | None]:
+    """Returns those that it may be on. A paste that names none may have an NVIDIA GPU, which no Mac has."""
+    machine = environment.machine
+    has_nvidia = any(device.vendor == "nvidia" for device in machine.accelerators or ())
+    return ["linux", "windows"] if has_nvidia and not machine.os else [machine.os]
 
 
 @lru_cache(maxsize=None)
@@ -218,12 +231,12 @@ def _parsed(line: str, markers: tuple[tuple[str, str], ...]) -> Requirement | No
         return None
 
 
-def _markers(environment: Environment) -> Mapping[str, str]:
+def _markers(environment: Environment, system: str | None) -> Mapping[str, str]:
     if environment.interpreter:
         return environment.interpreter.markers
     python, machine = (environment.python or "").split("."), environment.machine
-    known = dict(zip(("sys_platform", "platform_system", "os_name"), _SYSTEMS.get(machine.os or "", ())))
-    known.update({"platform_machine": machine.arch} if machine.arch and machine.os != "windows" else {})
+    known = dict(zip(("sys_platform", "platform_system", "os_name"), _SYSTEMS.get(system or "", ())))
+    known.update({"platform_machine": machine.arch} if machine.arch and system != "windows" else {})
     known.update({"python_version": ".".join(python[:2])} if python[1:] else {})
     return {**known, "python_full_version": ".".join(python)} if python[2:] else known
 

@@ -3,10 +3,11 @@
 import pytest
 from packaging.requirements import Requirement
 
-from envdoctor.checks.requirements import is_met, violations
+from envdoctor.checks.requirements import in_force, is_met, violations
 from envdoctor.core.model import Environment, Package
 from support.command import envdoctor_json
 from support.listings import listing
+from support.pastes import read
 from support.venvs import install, make_venv, python_of, write_files
 
 TRL = "class GRPOConfig:\n    def __init__(self, **settings): pass\n"
@@ -82,3 +83,17 @@ def test_a_development_version_requires_what_the_releases_around_it_do(installed
     environment = listing(llamafactory="0.9.4.dev0", **installed)
     found = [(package.name, requirement.name) for package, requirement in violations(environment)]
     assert (("llamafactory", *installed) in found) is violated
+
+
+@pytest.mark.parametrize(
+    ("marker", "paste", "holds"),
+    [
+        ('!= "darwin"', "GPU: NVIDIA H100", True),
+        ('!= "darwin"', "", False),
+        ('== "linux"', "GPU: NVIDIA H100", False),
+        ('== "linux"', "GPU: NVIDIA H100\nOS: Ubuntu 22.04", True),
+    ],
+)
+def test_a_marker_holds_if_it_does_on_every_system_that_the_paste_allows(marker, paste, holds):
+    environment = read(f"torch version: 2.6.0\n{paste}")
+    assert bool(in_force(f"trl<1; sys_platform {marker}", environment)) is holds

@@ -11,7 +11,7 @@ from ...core.versions import release
 from ...knowledge.libraries import relevant
 from .packages import NAME, called, names, package, python_version, stated_version
 from .statement import Statement, Trust
-from .system import device, driver_version, read_devices, read_system
+from .system import device, driver_version, glibc_version, read_devices, read_system
 from .text import Line, Text
 
 _SYSTEM = re.compile(r"os|os version|os platform(?: and distribution)?|operating system|system|(?:python )?platform")
@@ -134,6 +134,8 @@ def _machine(label: str, value: str) -> Machine:
         return read_system(value)
     if _DRIVER.fullmatch(label):
         return Machine(driver=driver_version(value))
+    if label in ("glibc", "glibc version", "libc version"):
+        return Machine(glibc=glibc_version(value) or glibc_version(f"glibc{value}"))
     if label in ("nvcc", "nvcc version") and stated_version(value):
         return Machine(nvcc=stated_version(value), has_nvcc=True)
     if _DEVICES.fullmatch(label) and not value.startswith("GPU 0:") and not _WITH_MEMORY.fullmatch(value):

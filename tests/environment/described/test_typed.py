@@ -96,3 +96,8 @@ def test_typed_versions_are_approximate_and_the_list_is_partial():
     assert found.packages["torch"].approximate
     assert found.python == "3.11"
     assert [found.installed(name) for name in ("torch", "apex", "peft")] == [True, False, None]
+
+
+@pytest.mark.parametrize("line", ["GLIBC version: 2.31", "Libc version: glibc-2.31"])
+def test_a_typed_glibc(line):
+    assert read(f"torch: 2.7.1\n{line}").machine.glibc == "2.31"
