@@ -194,8 +194,12 @@ def requirements_of(package: Package, environment: Environment) -> tuple[str, ..
 
 @lru_cache(maxsize=None)
 def _recorded(history: History, at: int) -> tuple[str, ...]:
-    # Each build of torch declares other CUDA libraries, under markers.
-    return tuple(line for line in history.holding("requires", at) if history.name != "torch" or ";" not in line)
+    lines = history.holding("requires", at)
+    if history.name == "torch":  # each build declares other CUDA libraries, under markers
+        return tuple(line for line in lines if ";" not in line)
+    if history.name in listed("pins_installed_torch"):
+        return tuple(line for line in lines if not line.startswith("torch=="))
+    return tuple(lines)
 
 
 @lru_cache(maxsize=None)

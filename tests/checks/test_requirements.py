@@ -97,3 +97,7 @@ def test_a_development_version_requires_what_the_releases_around_it_do(installed
 def test_a_marker_holds_if_it_does_on_every_system_that_the_paste_allows(marker, paste, holds):
     environment = read(f"torch version: 2.6.0\n{paste}")
     assert bool(in_force(f"trl<1; sys_platform {marker}", environment)) is holds
+
+
+def test_a_pin_that_the_build_replaces_binds_nobody():
+    assert list(violations(listing(axolotl="0.15.0", torch="2.9.1"))) == []
