@@ -166,11 +166,10 @@ class LazyScope:
         try:
             for wanted in names:  # a statement that binds several names ties their statements together
                 for statement in self.body.about(wanted):
+                    if statement not in chosen and not statement.is_import:
+                        taken = {*names, *self.loaded}
+                        names += [other for other in statement.bound() if other not in taken]
                     chosen.add(statement)
-                    if not statement.is_import:
-                        names += [
-                            other for other in statement.bound() if other not in names and other not in self.loaded
-                        ]
             self.loaded.update(names)
             if chosen:
                 self._run(sorted(chosen - self.ran, key=lambda item: item.line), names)

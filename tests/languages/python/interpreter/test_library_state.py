@@ -1,5 +1,7 @@
 """What a library keeps between calls may have been changed by a call that was not followed."""
 
+import time
+
 import pytest
 
 from support.live import error_ids, make_environment, really_fails
@@ -36,3 +38,15 @@ def test_a_name_of_a_library_that_a_flag_gives(project, tmp_path, script, name):
         f"import argparse, timm\n{script}\n{parser}\ngetattr(timm, parser.parse_args().name)"
     )
     assert bool(error_ids(env, "train.py", "--name", name)) == really_fails(env, "train.py", "--name", name)
+
+
+def test_one_statement_that_binds_thousands_of_names(project, tmp_path):
+    """transformers 4 imports all its names under one `if`, and loading one of them must not take minutes."""
+    names = ", ".join(f"name_{number}" for number in range(3000))
+    source = f"import os\nif os.sep:\n    from .inner import {names}\n"
+    env = make_environment(tmp_path / "env")
+    install(env, "timm", "1.0.0", {"timm/__init__.py": f"{source}def start(a):\n    return name_1(a)\n"})
+    (project / "train.py").write_text("import timm\ntimm.start(1)")
+    started = time.monotonic()
+    error_ids(env, "train.py")
+    assert time.monotonic() - started < 60
