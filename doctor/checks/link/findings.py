@@ -13,6 +13,7 @@ from ..facts import Facts
 from ..interface import Check, Context
 from ..severity import confirmed, rank, reach
 from .breaks import Breaks
+from .jobs import job_needs
 from .starts import Origin
 from .walk import PACKAGE, Break
 from .wording import Wording
@@ -26,7 +27,7 @@ class Links(Check):
 
     def for_run(self, facts: Facts, earlier: Sequence[Finding]) -> Iterator[Finding]:
         """Where a rule is about the same missing name, the rule's finding stays and gains the location."""
-        starts = self.breaks.starts(facts.run)
+        starts = {**self.breaks.starts(facts.run), **job_needs(facts, self.breaks.provider)}
         wording = Wording(self.breaks, starts)
         curated = {finding.id: finding for finding in sorted(earlier, key=rank) if finding.kind == "rule"}
         for group in self.breaks.of(facts.run, starts):
