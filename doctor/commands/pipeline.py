@@ -6,10 +6,11 @@ Every command and `envdoctor.check` take it.
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..checks.examine import examine
@@ -17,7 +18,7 @@ from ..checks.interface import Show, silent
 from ..checks.rules.catalog import load_rules
 from ..core.cache import Cache, default_folder
 from ..core.errors import InputError
-from ..core.model import Checkup, Environment, Launch
+from ..core.model import Checkup, Environment, Launch, Package
 from ..environment.declared import declared_by
 from ..knowledge.rules import Rule, built_in_ids
 from ..knowledge.tables import table
@@ -61,12 +62,28 @@ class Examination:
     show: Show
 
     def of(self, environment: Environment, request: Request | None = None, settings_file: str | None = None) -> Checkup:
-        request = request or Request()
+        wheels, read = self.wheels, partial(self._of, environment, request or Request(), settings_file)
+        if not wheels:
+            return read(lambda _package: None)
+        checkup = read(wheels.unpacked)
+        if neighbours := wheels.neighbours(environment):
+            from .checkouts import with_neighbours
+
+            releases = ", ".join(f"{name} {first} and {last}" for name, (first, last) in neighbours.items())
+            checkup = with_neighbours(checkup, lambda side: read(partial(wheels.beside, side)), releases)
+        return replace(checkup, unchecked=(*checkup.unchecked, *wheels.unchecked(environment)))
+
+    def _of(
+        self,
+        environment: Environment,
+        request: Request,
+        settings_file: str | None,
+        unpacked: Callable[[Package], str | None],
+    ) -> Checkup:
         tree = self.installed if environment.interpreter else None
         if not tree and (self.wheels or self.installed):
             from ..languages.python.index.fetched import Fetched
 
-            unpacked = self.wheels.unpacked if self.wheels else lambda _package: None
             tree = Fetched(environment, unpacked, self.cache, self.installed)
         memory = None
         if request.verdict_only and not request.deep and self.inputs.found and tree and tree.whole:
@@ -83,8 +100,7 @@ class Examination:
         checkup = examine(environment, runs, self.rules, self.cache, tree, request.deep, self.show, verdicts)
         if memory:
             memory.keep(runs, verdicts)
-        unfetched = self.wheels.unchecked(environment) if self.wheels else []
-        return replace(checkup, unchecked=(*self.inputs.unchecked, *checkup.unchecked, *unfetched))
+        return replace(checkup, unchecked=(*self.inputs.unchecked, *checkup.unchecked))
 
 
 def perform(request: Request, show: Show = silent) -> Checkup:

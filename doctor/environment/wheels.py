@@ -17,7 +17,7 @@ from packaging.version import Version
 
 from ..core.model import Environment, Package, Unchecked
 from ..core.versions import parse_version
-from ..knowledge.history.library import newest
+from ..knowledge.history.library import history_of, newest
 from ..knowledge.libraries import listed
 from .archives import archive_link, unpack_archive
 from .remote import NotFetched, check_size
@@ -25,6 +25,7 @@ from .remote import NotFetched, check_size
 MAX_MIB = 200  # of one wheel, unpacked
 MAX_DOWNLOADS = 100  # for one command
 _SECONDS = 300
+_CHECKOUT = "it was built from a checkout, and is on no index"
 
 
 class Wheels:
@@ -35,6 +36,7 @@ class Wheels:
         self.folder = Path(self._temporary.name if self._temporary else str(cache), "wheels")
         self.environment, self.show = environment, show
         self._failures: dict[tuple[str, str], str] = {}
+        self._checkouts: dict[Package, tuple[str, str] | None] = {}  # those that were asked for, with their neighbours
         self._downloads = 0
 
     def unpacked(self, package: Package) -> str | None:
@@ -46,9 +48,10 @@ class Wheels:
             or (package.approximate and len(version.release) < 3)
         ):
             return None
-        key, target = (package.name, str(version)), self.folder / f"{package.name}-{version}"
         if version.local or version.is_devrelease or package.editable:
-            self._failures[key] = "it was built from a checkout, and is on no index"
+            self._checkouts[package] = _neighbours(package.name, version)
+            return None
+        key, target = (package.name, str(version)), self.folder / f"{package.name}-{version}"
         if not target.is_dir() and key not in self._failures:
             try:
                 self._fetch(package.name, version, target)
@@ -56,13 +59,31 @@ class Wheels:
                 self._failures[key] = str(error)
         return None if key in self._failures else str(target)
 
+    def neighbours(self, environment: Environment) -> dict[str, tuple[str, str]]:
+        """Returns the releases before and after each checkout that was asked for, where both can be had."""
+        return {
+            package.name: around
+            for package, around in self._checkouts.items()
+            if around
+            and package in environment.packages.values()
+            and all(self.unpacked(Package(package.name, version)) for version in around)
+        }
+
+    def beside(self, side: int, package: Package) -> str | None:
+        """Like `unpacked`, but for a checkout gives the release before it (0) or after it (1)."""
+        folder, around = self.unpacked(package), self._checkouts.get(package)
+        return self.unpacked(Package(package.name, around[side])) if around else folder
+
     def unchecked(self, environment: Environment) -> list[Unchecked]:
         """Names the libraries of the stack that could not be had. Others may well have no pure wheel."""
-        found = []
-        for (name, version), why in self._failures.items():
-            package = environment.packages.get(name)
-            if name in listed("stack") and package and parse_version(package.version) == parse_version(version):
+        found, neighbours = [], self.neighbours(environment)
+        for name, package in environment.packages.items():
+            version = parse_version(package.version)
+            why = _CHECKOUT if package in self._checkouts else self._failures.get((name, str(version)))
+            if why and name in listed("stack"):
                 instead = ", so only its history was used" if name in newest()["versions"] else ""
+                if name in neighbours:
+                    instead = f", so only what {' and '.join(neighbours[name])} have in common was checked"
                 found.append(Unchecked(f"the source of {name} {version}", f"not fetched{instead}: {why}"))
         return found
 
@@ -117,6 +138,19 @@ class Wheels:
 def _is_left_to_history(name: str, version: Version) -> bool:
     """A compiled package is, unless its Python can be read out of the index's own build."""
     return name in listed("compiled") and (name not in listed("read_in_part") or bool(version.local))
+
+
+def _neighbours(name: str, version: Version) -> tuple[str, str] | None:
+    """Returns the releases between which a checkout lies. Development of a minor version goes on from the last one."""
+    history = history_of(name)
+    known = list(map(Version, history.versions)) if history else []
+    own = Version(version.public)
+    before, after = [item for item in known if item <= own], [item for item in known if item > own]
+    if not before or not after:
+        return None
+    if before[-1].release[:2] != own.release[:2]:
+        before = [item for item in before if item.release[:2] == before[-1].release[:2]][:1]
+    return str(before[-1]), str(after[0])
 
 
 def _ask(installer: list[str], pin: str, scratch: str) -> subprocess.CompletedProcess[bytes]:
