@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
 from ..checks.examine import examine
 from ..checks.interface import Verdict
 from ..checks.remedies import Trials
 from ..checks.rules.catalog import load_rules
-from ..core.model import Checkup, Environment, Run
+from ..core.model import Checkup, Environment, Package, Run
 from ..core.progress import Show
 from ..knowledge.rules import built_in_ids
 from ..languages.python.index.installed import Installed, installed_in
 from ..run.reader import Recall, read_runs
+from .checkouts import with_neighbours
 from .ignores import Ignore, apply_ignores
 from .redact import redacted
 from .request import Subject, blaming
@@ -55,7 +58,25 @@ class Examination:
         return redacted(apply_ignores(checkup, ignores, {*self.rules, *built_in_ids()}, date.today(), usual_run))
 
     def of(self, environment: Environment, deep: bool = False) -> Checkup:
-        tree = self._modules_of(environment)
+        wheels = self.wheels
+        if not wheels:
+            return self._read_with(environment, lambda _package: None, deep)
+        checkup = self._read_with(environment, wheels.unpacked, deep)
+        if neighbours := wheels.neighbours(environment):
+            checkup = with_neighbours(
+                checkup, lambda side: self._read_with(environment, partial(wheels.beside, side)), neighbours
+            )
+        return replace(checkup, unchecked=(*checkup.unchecked, *wheels.unchecked(environment)))
+
+    def _read_with(
+        self, environment: Environment, unpacked: Callable[[Package], str | None], deep: bool = False
+    ) -> Checkup:
+        """`unpacked` gives the folder of a release that is not installed here."""
+        tree = self.installed
+        if not environment.interpreter and (self.wheels or self.installed):
+            from ..languages.python.index.fetched import Fetched
+
+            tree = Fetched(environment, unpacked, self.subject.cache, self.installed)
         return self._judged(environment, self._runs(environment, tree), tree, {}, deep)
 
     def _of_changed_runs(self, installed: Installed) -> Checkup:
@@ -68,14 +89,6 @@ class Examination:
             checkup = self._judged(tree.environment, runs, tree, verdicts)
         memory.keep(runs, verdicts)
         return checkup
-
-    def _modules_of(self, environment: Environment) -> Installed | None:
-        if environment.interpreter or not (self.wheels or self.installed):
-            return self.installed
-        from ..languages.python.index.fetched import Fetched
-
-        unpacked = self.wheels.unpacked if self.wheels else lambda _package: None
-        return Fetched(environment, unpacked, self.subject.cache, self.installed)
 
     def _runs(self, environment: Environment, tree: Installed | None, recall: Recall | None = None) -> list[Run]:
         inputs, runs = self.subject.inputs, []
@@ -94,5 +107,4 @@ class Examination:
         deep: bool = False,
     ) -> Checkup:
         checkup = examine(environment, runs, self.rules, self.subject.cache, tree, deep, self.show, verdicts)
-        unfetched = self.wheels.unchecked(environment) if self.wheels else []
-        return replace(checkup, unchecked=(*self.subject.inputs.unchecked, *checkup.unchecked, *unfetched))
+        return replace(checkup, unchecked=(*self.subject.inputs.unchecked, *checkup.unchecked))

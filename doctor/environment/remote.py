@@ -6,6 +6,7 @@ import io
 import os
 import ssl
 import urllib.request
+from collections.abc import Callable
 from typing import IO, Any, cast
 from urllib.parse import urlsplit
 
@@ -26,7 +27,7 @@ def open_link(link: str, limit: int, in_parts: bool) -> IO[bytes]:
     if link.startswith("file:"):  # of a folder that stands for an index
         return open(urllib.request.url2pathname(urlsplit(link).path), "rb")
     if in_parts:
-        return cast("IO[bytes]", _InParts(link, limit))
+        return _in_parts(link, limit)
     with _request(link, {}) as response:
         data = response.read(limit + 1)
     check_size(len(data), limit)
@@ -38,14 +39,28 @@ def _request(link: str, headers: dict[str, str]) -> Any:
     return urllib.request.urlopen(urllib.request.Request(link, headers=headers), timeout=_SECONDS, context=context)
 
 
-class _InParts(io.RawIOBase):
-    """Downloads each block when it is first read. vLLM's Python is a fiftieth of its wheel."""
+def _in_parts(link: str, limit: int) -> IO[bytes]:
+    """vLLM's Python is a fiftieth of its wheel."""
+    asked: list[int] = []
 
-    def __init__(self, link: str, limit: int) -> None:
-        self.link, self.limit = link, limit
-        self.position = self.size = 0
+    def part(first: int, end: int) -> tuple[bytes, int]:
+        asked.append(end - first)
+        check_size(sum(asked), limit)
+        with _request(link, {"Range": f"bytes={first}-{end - 1}"}) as response:
+            if "Content-Range" not in response.headers:
+                raise NotFetched("it is compiled, and the index does not serve parts of a file")
+            return response.read(end - first), int(response.headers["Content-Range"].rpartition("/")[2])
+
+    return cast("IO[bytes]", InBlocks(part(0, 1)[1], _BLOCK, lambda first, end: part(first, end)[0]))
+
+
+class InBlocks(io.RawIOBase):
+    """A file of which `fetch` gets each block, by its first byte and its end, when the block is first read."""
+
+    def __init__(self, size: int, block: int, fetch: Callable[[int, int], bytes]) -> None:
+        self.size, self.block, self.fetch = size, block, fetch
+        self.position = 0
         self.blocks: dict[int, bytes] = {}
-        self._block(0)
 
     def seekable(self) -> bool:
         return True
@@ -60,19 +75,11 @@ class _InParts(io.RawIOBase):
     def read(self, size: int = -1) -> bytes:
         end, pieces = self.size if size < 0 else min(self.size, self.position + size), []
         while self.position < end:
-            number, start = divmod(self.position, _BLOCK)
-            pieces.append(self._block(number)[start : start + end - self.position])
+            first = self.position - self.position % self.block
+            if first not in self.blocks:
+                self.blocks[first] = self.fetch(first, min(self.size, first + self.block))
+            pieces.append(self.blocks[first][self.position - first : end - first])
             if not pieces[-1]:
                 raise EOFError
             self.position += len(pieces[-1])
         return b"".join(pieces)
-
-    def _block(self, number: int) -> bytes:
-        if number not in self.blocks:
-            check_size((len(self.blocks) + 1) * _BLOCK, self.limit)
-            with _request(self.link, {"Range": f"bytes={number * _BLOCK}-{(number + 1) * _BLOCK - 1}"}) as response:
-                if "Content-Range" not in response.headers:
-                    raise NotFetched("it is compiled, and the index does not serve parts of a file")
-                self.size = int(response.headers["Content-Range"].rpartition("/")[2])
-                self.blocks[number] = response.read(_BLOCK)
-        return self.blocks[number]

@@ -13,11 +13,11 @@ from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, Any, Dict, List, Set, Tuple, TypeVar, cast
+from typing import Any, Dict, List, Set, Tuple, TypeVar
 
 import index
 from archive import Archive, Memo
-from index import Download, Published
+from index import Published, download
 from news import newest_releases, news
 from survey import Survey
 
@@ -92,7 +92,7 @@ class Job:
 
         def survey(release: Published) -> _T:
             sys.stderr.write(f"{self.library} {release.version}\n")
-            stream: IO[bytes] = cast("IO[bytes]", Download(release, self.cache))
+            stream = download(release, self.cache)
             archive = Archive(self.library, stream if release.wheel else io.BytesIO(stream.read()), release.wheel, memo)
             return read(Survey(archive, options, tracked))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import io
 import json
 import os
 import re
@@ -15,10 +14,12 @@ import urllib.parse
 import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO, cast
 
 from packaging.version import Version
 
 from envdoctor.core.versions import parse_version
+from envdoctor.environment.remote import InBlocks
 
 FIRST_DAY = "2021-01-01"
 _BLOCK = 1 << 20
@@ -95,43 +96,17 @@ def _published(version: str, files: list[dict[str, object]], page: str) -> Publi
     )
 
 
-class Download(io.RawIOBase):
-    """A remote file of which only the blocks that are read get fetched: torch's Python is a sliver of its wheel."""
+def download(release: Published, folder: Path) -> IO[bytes]:
+    """Only the blocks that are read get fetched: torch's Python is a sliver of its wheel."""
+    stem = folder / hashlib.sha256(release.url.encode()).hexdigest()[:24]
 
-    def __init__(self, release: Published, folder: Path) -> None:
-        self.release, self.position = release, 0
-        self.stem = folder / hashlib.sha256(release.url.encode()).hexdigest()[:24]
-        self.blocks: dict[int, bytes] = {}
+    def block(first: int, end: int) -> bytes:
+        path = stem.with_suffix(f".{first // _BLOCK}")
+        if not path.exists() or path.stat().st_size != end - first:
+            data = _get(release.url, {"Range": f"bytes={first}-{end - 1}"})
+            if len(data) not in (end - first, release.size):
+                raise OSError(f"{release.url}: the download was cut short")
+            path.write_bytes(data if len(data) == end - first else data[first:end])
+        return path.read_bytes()
 
-    def seekable(self) -> bool:
-        return True
-
-    def tell(self) -> int:
-        return self.position
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self.position = offset + (0, self.position, self.release.size)[whence]
-        return self.position
-
-    def read(self, size: int = -1) -> bytes:
-        end, pieces = self.release.size if size < 0 else min(self.release.size, self.position + size), []
-        while self.position < end:
-            number, start = divmod(self.position, _BLOCK)
-            pieces.append(self._block(number)[start : start + end - self.position])
-            self.position += len(pieces[-1])
-        return b"".join(pieces)
-
-    def _block(self, number: int) -> bytes:
-        if number not in self.blocks:
-            path, first, last = (
-                self.stem.with_suffix(f".{number}"),
-                number * _BLOCK,
-                min(self.release.size, (number + 1) * _BLOCK),
-            )
-            if not path.exists() or path.stat().st_size != last - first:
-                data = _get(self.release.url, {"Range": f"bytes={first}-{last - 1}"})
-                if len(data) not in (last - first, self.release.size):
-                    raise OSError(f"{self.release.url}: the download was cut short")
-                path.write_bytes(data if len(data) == last - first else data[first:last])
-            self.blocks[number] = path.read_bytes()
-        return self.blocks[number]
+    return cast("IO[bytes]", InBlocks(release.size, _BLOCK, block))
