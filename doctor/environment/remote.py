@@ -51,7 +51,8 @@ def _in_parts(link: str, limit: int) -> IO[bytes]:
                 raise NotFetched("it is compiled, and the index does not serve parts of a file")
             return response.read(end - first), int(response.headers["Content-Range"].rpartition("/")[2])
 
-    return cast("IO[bytes]", InBlocks(part(0, 1)[1], _BLOCK, lambda first, end: part(first, end)[0]))
+    start, size = part(0, _BLOCK)
+    return cast("IO[bytes]", InBlocks(size, _BLOCK, lambda first, end: part(first, end)[0] if first else start))
 
 
 class InBlocks(io.RawIOBase):

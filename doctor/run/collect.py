@@ -146,10 +146,18 @@ class Collector:
         return not any(matches(call.callee, namespace(space).listed("users")) for call in self.code.calls)
 
     def _variables(self) -> dict[str, Setting]:
-        variables = dict(self.launch.variables)
+        """A variable that nothing is known to set takes the default that the script gives it."""
+        variables, inherited = dict(self.launch.variables), self.reading.environment.variables
+        defaults = {
+            (call.location, call.args[0]): call.args[1]
+            for call in self.code.calls
+            if call.callee == "os.environ.setdefault" and [type(item) for item in call.args] == [str, str]
+        }
         for assignment in self.code.assignments:
             if assignment.name.startswith("os.environ."):
                 name, value = assignment.name[len("os.environ.") :], assignment.value
+                if (assignment.location, name) in defaults and name not in variables and "*" not in variables:
+                    value = inherited.get(name, defaults[assignment.location, name])
                 known = value if assignment.certain and (value is None or isinstance(value, str)) else UNKNOWN
                 variables[name] = Setting(known, spell(name, known), assignment.location)
         return variables

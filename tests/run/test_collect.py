@@ -132,3 +132,8 @@ def test_a_closed_folder_is_named(project, monkeypatch):
 def test_the_configs_of_two_methods_speak_only_where_they_agree():
     script = "import trl\ntrl.SFTConfig('a', fp16=True, seed=1)\ntrl.DPOConfig('b', seed=1)"
     assert (value("hf.fp16", script), value("hf.seed", script)) == (UNKNOWN, 1)
+
+
+@pytest.mark.parametrize(("command", "expected"), [("python train.py", "own"), ("MODE=given python train.py", "given")])
+def test_a_variable_takes_the_scripts_default_unless_it_is_set(command, expected):
+    assert value("env.MODE", "os.environ.setdefault('MODE', 'own')", command) == expected
