@@ -31,7 +31,8 @@ if TYPE_CHECKING:
 
 _MAX_VALUES = 2000  # of one argument; containers can hold each other, or themselves
 _SURROUNDINGS = re.compile(
-    r"(?i)version|^(hasattr|platform|darwin|win32|nt|signature|getfullargspec|co_varnames|fields|__dataclass_fields__)$"
+    r"(?i)version|capability|is_nccl_available"
+    r"|^(hasattr|platform|darwin|win32|nt|signature|getfullargspec|co_varnames|fields|__dataclass_fields__)$"
 )
 _OF_ANOTHER_VERSION = frozenset(["AttributeError", "ImportError", "ModuleNotFoundError", "TypeError"])
 
@@ -170,7 +171,7 @@ class Recorder:
             self._adapts(node, frame)
 
     def _asks_about_surroundings(self, node: ast.expr) -> bool:
-        """Whether an expression looks at a version, the platform or what a library accepts."""
+        """Whether an expression looks at a version, the platform, a GPU's generation or what a library accepts."""
         words = words_in(node)
         return not words.isdisjoint(self._probes) or any(map(_SURROUNDINGS.search, words))
 
