@@ -76,6 +76,6 @@ def diagnose(
     if format_ is options.TextOrJson.json:
         output.write(json.dumps(json.as_dict(checkup)))
     else:
-        last = [error.message.partition("\n")[0] for error in errors if error.raised][-1:]
+        last = [error.message.partition("\n")[0] for error in errors if error.raised or "ERROR:" in error.message][-1:]
         output.show(text.diagnosis(checkup, Redactor().text(last[0]) if last else None, output.width()))
     raise typer.Exit(int(bool(causes)))

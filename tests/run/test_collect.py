@@ -137,3 +137,16 @@ def test_the_configs_of_two_methods_speak_only_where_they_agree():
 @pytest.mark.parametrize(("command", "expected"), [("python train.py", "own"), ("MODE=given python train.py", "given")])
 def test_a_variable_takes_the_scripts_default_unless_it_is_set(command, expected):
     assert value("env.MODE", "os.environ.setdefault('MODE', 'own')", command) == expected
+
+
+def test_a_stand_in_for_a_module_patches_its_names():
+    assert value("patches('torch._six.inf')", "sys.modules['torch._six'] = input()") is True
+
+
+def test_a_loop_that_removes_variables_may_hide_the_job():
+    assert value("slurm.hidden", "for name in os.environ:\n    del os.environ[name]") is True
+
+
+def test_a_heterogeneous_job_has_no_one_count_of_nodes():
+    job = "#!/bin/bash\n#SBATCH --nodes=1\n#SBATCH hetjob\n#SBATCH --nodes=2\nsrun python train.py\n"
+    assert value("slurm.nodes", command="sbatch job.sh", files={"job.sh": job}) is UNKNOWN

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from ...core.cache import NO_CACHE
-from ...core.model import UNKNOWN, Call, Symbol
-from ...core.names import matches
+from ...core.model import UNKNOWN, Call, Run, Symbol
+from ...core.names import matches, within
 from ...core.optional_files import read_optional_text
 from ...languages.python.index.installed import installed_in
 from .base import Facts, Function, Name, texts
@@ -15,10 +17,23 @@ _TRUE = ("1", "y", "yes", "true")  # as torch.load reads its variables
 
 
 def patches(facts: Facts, *patterns: Fact) -> Fact:
-    """Whether the script may replace one of these names, by an assignment or with `mock.patch`."""
+    """Whether the script may replace one of these names: by an assignment, with `mock.patch` or in `sys.modules`."""
     names = texts(patterns)
     mocked = map(_patched_by, facts.calls.matching(["**.mock.patch", "**.mock.patch.object"]))
-    return Fact(bool(facts.assignments.matching(names)) or any(matches(name, names) for name in mocked if name))
+    supplied = any(within(name, module) for module in stand_ins(facts.run) for name in names)
+    replaced = supplied or bool(facts.assignments.matching(names))
+    return Fact(replaced or any(matches(name, names) for name in mocked if name))
+
+
+def stand_ins(run: Run) -> Iterator[str]:
+    """Yields the names under which the run puts a module into `sys.modules`."""
+    for assignment in run.code.assignments:
+        if assignment.name.startswith("sys.modules."):
+            yield assignment.name[len("sys.modules.") :]
+    for call in run.code.calls:
+        if call.callee in ("sys.modules.setdefault", "sys.modules.update") and call.args:
+            keys = call.args[0] if isinstance(call.args[0], dict) else call.args[:1]
+            yield from (key for key in keys if isinstance(key, str))
 
 
 def _patched_by(call: Call) -> str:
@@ -73,7 +88,7 @@ def _slurm_hidden(facts: Facts) -> Fact:
         interactive = named.value in ("bash", "interactive")
     else:
         interactive = _may_set(facts, "SLURM_JOB_NAME", ("bash", "interactive"))
-    tasks = facts.run.variables.get("SLURM_NTASKS")
+    tasks = facts.run.variables.get("SLURM_NTASKS") or facts.run.variables.get("*")
     removed = tasks is not None and tasks.value in (None, UNKNOWN)
     return Fact(interactive or removed or patches(facts, Fact("**.SLURMEnvironment.detect")).value)
 

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from ...core.model import Environment, Run
 from ...core.names import within
 from ...core.versions import Match, parse_range
 from ...knowledge.tables import table
+from ..facts.workarounds import stand_ins
 from .walk import Break
 
 
 def not_restored(breaks: Sequence[Break], run: Run, environment: Environment) -> list[Break]:
     """Leaves out those whose missing name the run supplies, or a library that it imports before the name is used."""
-    supplied, assigned = set(_stand_ins(run)), {assignment.name for assignment in run.code.assignments}
+    supplied, assigned = set(stand_ins(run)), {assignment.name for assignment in run.code.assignments}
     order = list(dict.fromkeys(imported.module.partition(".")[0] for imported in run.code.imports))
     return [
         item
@@ -31,17 +32,6 @@ def _is_put_back(item: Break, order: list[str], environment: Environment) -> boo
         item.target in entry["names"] and entry["by"] in earlier and _may_hold(entry["packages"], environment)
         for entry in table("libraries")["restored"]
     )
-
-
-def _stand_ins(run: Run) -> Iterator[str]:
-    """Yields the names under which the run puts a module into `sys.modules`."""
-    for assignment in run.code.assignments:
-        if assignment.name.startswith("sys.modules."):
-            yield assignment.name[len("sys.modules.") :]
-    for call in run.code.calls:
-        if call.callee in ("sys.modules.setdefault", "sys.modules.update") and call.args:
-            keys = call.args[0] if isinstance(call.args[0], dict) else call.args[:1]
-            yield from (key for key in keys if isinstance(key, str))
 
 
 def _may_hold(ranges: Mapping[str, str], environment: Environment) -> bool:

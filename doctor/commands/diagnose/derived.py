@@ -30,6 +30,7 @@ _NAMES = (
 _MODULE = re.compile(r"No module named '([\w.]+)'")
 _KEYWORD = re.compile(r"(?:(\w+)\.)?(\w+)\(\) got an unexpected keyword argument '(\w+)'")
 _FIELD = re.compile(r"'(\w+(?:Arguments|Config))' object has no attribute '(\w+)'")
+_WITH_OWN_PARSER = frozenset(["llamafactory", "ms-swift"])
 _CONFIGS = {"TrainingArguments", "SFTConfig", "DPOConfig", "GRPOConfig"}
 _DEMAND = re.compile(r"(?i)requir|install|upgrad|update|needs?\b|must be")
 _SPECIFIED = re.compile(
@@ -43,7 +44,7 @@ _SYMBOL = re.compile(r"(\S+\.so[.\d]*): undefined symbol: (_Z\w*?(?:3c10|2at|5to
 
 
 def derived_cause(error: Error, environment: Environment) -> Finding | None:
-    for item in _breaks(error):
+    for item in _breaks(error, environment):
         if _is_met(item, environment):
             continue
         if finding := _finding(item, error, environment):
@@ -115,7 +116,7 @@ def _break(kind: str, target: str, error: Error, keyword: str = "") -> Break:
     return Break(kind, target, user, provider, Link(Need(CALL if keyword else kind, target)), keyword)
 
 
-def _breaks(error: Error) -> Iterator[Break]:
+def _breaks(error: Error, environment: Environment) -> Iterator[Break]:
     message = error.statement
     for found in filter(None, (pattern.search(message) for pattern in _NAMES)):
         item = _break(NAME, f"{'numpy' if found['module'] == 'np' else found['module']}.{found['name']}", error)
@@ -134,13 +135,15 @@ def _breaks(error: Error) -> Iterator[Break]:
     if field := _FIELD.search(message):
         yield from _refusing(field[2], {field[1]}, error)
     if error.alias:
-        yield from _refused_options(error.names[0].lstrip("-").replace("-", "_"), error)
+        yield from _refused_options(error.names[0].lstrip("-").replace("-", "_"), error, environment)
 
 
-def _refused_options(key: str, error: Error) -> Iterator[Break]:
+def _refused_options(key: str, error: Error, environment: Environment) -> Iterator[Break]:
+    # Without frames, the parser may be that of any installed framework.
+    parsers = {frame.library for frame in error.frames} or _WITH_OWN_PARSER & environment.packages.keys()
     if key.startswith("trainer."):
         yield from _refusing(key.rpartition(".")[2], {"Trainer"}, error)
-    elif not relevant() & {frame.library for frame in error.frames} - {"transformers", "trl"}:
+    elif not relevant() & parsers - {"transformers", "trl"}:
         yield from _refusing(key, _CONFIGS, error)
     else:  # a framework has parsers that do not build on `TrainingArguments`, so only a removal is telling
         for item in _refusing(key, {"TrainingArguments"}, error):

@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...core.model import Location, Setting
+from ...core.model import UNKNOWN, Location, Setting
 from ...knowledge.tables import table
 from ...languages.shell.state import State
 from ...languages.shell.words import Word, hole
@@ -20,6 +20,7 @@ _RANKS = ("SLURM_PROCID", "SLURM_NODEID")
 def directives(text: str, start: Location | None) -> list[Option]:
     """The `#SBATCH` lines. sbatch stops looking at the first command, and expands no variable in them."""
     options: list[Option] = []
+    parts = False  # a heterogeneous job has several, each with its own allocation
     for number, line in enumerate(text.split("\n"), start.line or 1 if start else 1):
         if line.strip() and not line.lstrip().startswith("#"):
             break
@@ -28,9 +29,17 @@ def directives(text: str, start: Location | None) -> list[Option]:
                 texts = shlex.split(line[len("#SBATCH") :], comments=True)
             except ValueError:
                 texts = line.split()[1:]
+            parts |= bool({"hetjob", "packjob"}.intersection(texts))
             words = [Word(text, Location(start.file, number) if start else None) for text in texts]
             options += read_options("sbatch", words)[0]
+    if parts:
+        counts = set(table("launchers")["slurm_variables"].values()) | {"gres"}
+        return [_unknown(option) if option.name in counts else option for option in options]
     return options
+
+
+def _unknown(option: Option) -> Option:
+    return replace(option, setting=replace(option.setting, value=UNKNOWN))
 
 
 def _variables() -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.command import envdoctor_json
+from support.command import envdoctor, envdoctor_json
 from support.listings import listing
 from support.logs import cause_ids, causes, traceback
 from support.venvs import write_files
@@ -222,3 +222,14 @@ def test_a_violated_requirement_explains_a_slip_between_its_two_libraries():
 )
 def test_a_complaint_that_says_what_to_change(log, advice):
     assert [cause.remedies[0].text for cause in causes(log, rules={})] == ([advice] if advice else [])
+
+
+def test_a_key_that_an_installed_framework_may_refuse_is_not_blamed_on_trl(project):
+    refusal = "ValueError: Some keys are not used by the HfArgumentParser: ['trust_remote_code']"
+    write_files(project, {"log.txt": refusal, "env.txt": "llamafactory==0.9.1\ntrl==0.9.6\ntransformers==4.44.2"})
+    found = envdoctor_json("diagnose", "log.txt", "--from", "env.txt")["findings"]
+    assert [item["id"] for item in found] == ["refused-by-parser"]
+
+
+def test_an_unexplained_error_without_an_exception_is_quoted():
+    assert "no known cause for: LLVM ERROR: odd" in envdoctor("diagnose", stdin="LLVM ERROR: odd\n").stdout
