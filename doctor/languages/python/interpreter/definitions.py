@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -104,6 +105,7 @@ def define_class(it: Interpreter, node: ast.ClassDef, frame: Frame) -> None:
         it.execute(node.body, scope)
     else:
         scope.load = LazyScope(it, scope, body_of(node)).load
+        scope.open = _is_added_to(node.name, frame.module.text)
     cls.fields = next((base.fields for base in cls.classes if base.fields is not None), None)
     if _rewrites_classes(cls.metaclass):
         if not frame.module.in_project:
@@ -117,6 +119,11 @@ def define_class(it: Interpreter, node: ast.ClassDef, frame: Frame) -> None:
         it.call(hook.function if type(hook) is Wrapped else hook, Arguments([cls], keywords))
     it.recorder.defined(cls)
     it.bind(node.name, _decorated(it, node, cls, frame), frame)
+
+
+def _is_added_to(name: str, text: str) -> bool:
+    """Whether its module hands the class to a function that may give it further names, as SWIG's wrappers do."""
+    return "setattr(" in text and f"({name}" in text and re.search(rf"\n[\w.]+\({name}[,)]", text) is not None
 
 
 def _rewrites_classes(metaclass: Value) -> bool:

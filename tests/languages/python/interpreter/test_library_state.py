@@ -36,3 +36,12 @@ def test_a_name_of_a_library_that_a_flag_gives(project, tmp_path, script, name):
         f"import argparse, timm\n{script}\n{parser}\ngetattr(timm, parser.parse_args().name)"
     )
     assert bool(error_ids(env, "train.py", "--name", name)) == really_fails(env, "train.py", "--name", name)
+
+
+def test_a_method_that_a_module_adds_to_its_class(project, tmp_path):
+    env = make_environment(tmp_path / "env")
+    library = "class Model: pass\ndef add(cls):\n    setattr(cls, 'load', print)\nadd(Model)\n"
+    install(env, "timm", "1.0.0", {"timm/__init__.py": library + "def load(path):\n    Model().load(path)\n"})
+    (project / "train.py").write_text("import timm\ntimm.load('load')")
+    assert not really_fails(env, "train.py")
+    assert error_ids(env, "train.py") == []
