@@ -122,3 +122,9 @@ def test_hydra_defaults_that_double_at_each_level_are_left_unchecked(env, projec
     files.update({"conf/config.yaml": doubling.format(0), "conf/level30.yaml": "size: 2\n"})
     write_files(project, {**PROGRAMS["hydra"], **files})
     assert "expand past the limit of 1,000 configs" in str(check(env, "--", "python", "train.py")["unchecked"])
+
+
+def test_the_flag_is_blamed_and_not_the_list_that_carries_it(env, project):
+    script = "import argparse, sys\nargparse.ArgumentParser().parse_args(sys.argv[1:])"
+    write_files(project, {"train.py": script})
+    assert errors(env, "train.py", "--the-rate", "1e-3")[0]["found"] == ["--the-rate 1e-3 on the command line"]

@@ -149,6 +149,7 @@ def _suspicion(key: Input, setting: Setting, message: str, error: Raised, text: 
     quoted |= any(isinstance(item, str) and f"'{item.rpartition('.')[2]}'" in message for item in values)
     unquoted = re.sub(r"\b\w+(\.\w+)+", "", message) if isinstance(value, dict) else message
     named = _mentions(unquoted.replace("-", "_"), key.name)
+    named |= key.kind == "flag" and _mentions(message, str(key.part))
     if not error.written and not error.sure:  # Python's own error must plainly be about the value
         operand = key.kind in ("argument", "flag", "key", "word") and any(same(value, item) for item in error.about)
         quoted = any(repr(item).lower() in message.lower() for item in values if isinstance(item, str))
@@ -165,6 +166,8 @@ def _suspicion(key: Input, setting: Setting, message: str, error: Raised, text: 
         return score
     if key.kind != "argument":
         return score + (0.2 if isinstance(value, dict) else 1.2) if score else 1
+    if isinstance(value, list) and any(str(word).startswith("--") for word in value):
+        return 1  # a command line, whose flags are tried first
     return score + (1 if key.call == error.call else 0.9 if key.name else 0) - (0.5 if value is UNKNOWN else 0)
 
 

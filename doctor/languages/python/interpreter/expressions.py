@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Union
 
 from ....core.model import UNKNOWN, Symbol
 from ..syntax import subscript
-from . import boundary, texts
+from . import boundary, registries, texts
 from .containers import get_item, iterate, make_set, store, update
 from .definitions import make_function
 from .errors import Raised
@@ -173,10 +173,20 @@ def _compare(it: Interpreter, node: ast.Compare, frame: Frame) -> Value:
         answers.append(
             compare(it, op, left, right) if None not in answers or is_constant(left) is is_constant(right) else None
         )
+        if answers[-1] is None and type(op) in (ast.In, ast.NotIn) and _lacks(it, operand, right, left, frame):
+            answers[-1] = type(op) is ast.NotIn
         if answers[-1] is False:
             break
         left = right
     return maybe(all_true(answers))
+
+
+def _lacks(it: Interpreter, node: ast.expr, container: Value, key: Value, frame: Frame) -> bool:
+    """Whether the container is a registry of the library's module, without that key."""
+    module = frame.module
+    if module.in_project or type(node) is not ast.Name or module.scope.names.get(node.id) is not container:
+        return False
+    return registries.lacks(it, module, node.id, key)
 
 
 def _conditional(it: Interpreter, node: ast.IfExp, frame: Frame) -> Value:

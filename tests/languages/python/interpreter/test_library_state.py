@@ -45,3 +45,37 @@ def test_a_method_that_a_module_adds_to_its_class(project, tmp_path):
     (project / "train.py").write_text("import timm\ntimm.load('load')")
     assert not really_fails(env, "train.py")
     assert error_ids(env, "train.py") == []
+
+
+REGISTRY = """
+TEMPLATES = {}
+
+def register(name, size: 'Optional[int]' = 1):
+    TEMPLATES[name] = size
+
+register("llama")
+register(name="qwen", size=2)
+%s
+
+def get(name):
+    if name not in TEMPLATES:
+        raise ValueError(f"no template {name}")
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "same_module", "other_module"),
+    [
+        ("qwen", "", ""),
+        ("qwen3", "", ""),
+        ("qwen3", "register('qwen' + '3')", ""),
+        ("qwen3", "for n in range(4): register(f'qwen{n}')", ""),
+        ("qwen3", "TEMPLATES['qwen%d' % 3] = 1", ""),
+        ("qwen3", "from . import more", "from . import register\nregister('qwen3')"),
+    ],
+)
+def test_a_registry_that_its_module_fills_by_calls(project, tmp_path, name, same_module, other_module):
+    env = make_environment(tmp_path / "env")
+    install(env, "timm", "1.0.0", {"timm/__init__.py": REGISTRY % same_module, "timm/more.py": other_module})
+    (project / "train.py").write_text(f"import timm\ntimm.get({name!r})")
+    assert bool(error_ids(env, "train.py")) == really_fails(env, "train.py")
