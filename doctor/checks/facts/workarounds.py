@@ -20,7 +20,8 @@ def patches(facts: Facts, *patterns: Fact) -> Fact:
     """Whether the script may replace one of these names: by an assignment, with `mock.patch` or in `sys.modules`."""
     names = texts(patterns)
     mocked = map(_patched_by, facts.calls.matching(["**.mock.patch", "**.mock.patch.object"]))
-    supplied = any(within(name, module) for module in stand_ins(facts.run) for name in names)
+    modules = list(stand_ins(facts.run))
+    supplied = any(within(name, module) or name == f"sys.modules.{module}" for module in modules for name in names)
     replaced = supplied or bool(facts.assignments.matching(names))
     return Fact(replaced or any(matches(name, names) for name in mocked if name))
 
