@@ -1,9 +1,9 @@
 """What a library keeps between calls may have been changed by a call that was not followed."""
 
-import time
 
 import pytest
 
+from support.command import capped
 from support.live import error_ids, make_environment, really_fails
 from support.venvs import install
 
@@ -47,9 +47,7 @@ def test_one_statement_that_binds_thousands_of_names(project, tmp_path):
     env = make_environment(tmp_path / "env")
     install(env, "timm", "1.0.0", {"timm/__init__.py": f"{source}def start(a):\n    return name_1(a)\n"})
     (project / "train.py").write_text("import timm\ntimm.start(1)")
-    started = time.monotonic()
-    error_ids(env, "train.py")
-    assert time.monotonic() - started < 60
+    assert capped("check", "--python", str(env), "train.py").returncode == 0
 
 
 def test_a_method_that_a_module_adds_to_its_class(project, tmp_path):
