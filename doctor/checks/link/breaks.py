@@ -8,7 +8,7 @@ from ...core.model import Environment, Run
 from ...core.names import within
 from ...core.needs import MODULE, Need
 from ...knowledge.history.library import newest
-from ...knowledge.libraries import listed, module_of, twin_of
+from ...knowledge.libraries import listed, module_of, package_of, twin_of
 from ...knowledge.oracle import oracle_for
 from ...languages.python.index.installed import Installed
 from .mixed import Mixed
@@ -46,8 +46,17 @@ class Breaks:
         tops = (need.target.partition(".")[0] for need in needs if need.kind == MODULE)
         if not run.code.files or (self.tree and any(self.tree.importable(top) is False for top in tops)):
             for need, origin in entry_points(self.environment, self.provider).items():
-                needs.setdefault(need, origin)
+                if need.kind == MODULE or self._may_use(run, package_of(need.target.partition(".")[0])):
+                    needs.setdefault(need, origin)
         return needs
+
+    def _may_use(self, run: Run, name: str) -> bool:
+        """An installed program is taken to use only its own package, and those that this requires or has as extras."""
+        entry = self.tree.program(run.launch.program) if self.tree and run.launch.program else None
+        own = self.tree.owner(entry[0]) if self.tree and entry else None
+        if not self.tree or not own or own in listed("stack"):
+            return True
+        return any(line.lower().replace("_", "-").startswith(name) for line in self.tree.requires(own))
 
     def of(self, run: Run, starts: Mapping[Need, Origin] | None = None) -> list[list[Break]]:
         """Returns the breaks grouped by their pair of packages; the script's own also by their kind."""

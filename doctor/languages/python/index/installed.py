@@ -114,10 +114,18 @@ class Installed(Tree):
             names = [
                 name for name in (top.lower().replace("_", "-"), package_of(top)) if name in self.environment.packages
             ]
-            self._owners[top] = (
-                names[0] if names else self._claimed.get(top) if self._is_installed_module(top) else None
-            )
+            if not names and self._is_installed_module(top):
+                names = [self._claimed[top]] if top in self._claimed else self._recorded_by(top)
+            self._owners[top] = next(iter(names), None)
         return self._owners[top]
+
+    def _recorded_by(self, top: str) -> list[str]:
+        """Finds the wheel that has a second top-level package and does not declare it."""
+        alike_first = sorted(self.environment.packages.values(), key=lambda package: package.name[:4] != top[:4])
+        for package in alike_first:
+            if f"\n{top}/" in "\n" + read_optional_text(os.path.join(package.metadata_path or "", "RECORD")):
+                return [package.name]
+        return []
 
     def _is_installed_module(self, top: str) -> bool:
         """Not one of the standard library's, whose folder holds no metadata."""

@@ -1,6 +1,5 @@
 """What a library keeps between calls may have been changed by a call that was not followed."""
 
-
 import pytest
 
 from support.command import capped
