@@ -298,8 +298,8 @@ def set_attribute(it: Interpreter, owner: Value, name: Value, value: Value, plai
         if it.libraries and (module := it.libraries.module(it, owner.name)):
             it.heap.store_name(module.scope, name, value)
     else:
-        it.spend(len(it.heap.escaped) // 20 if it.frame.module.in_project else 0)
-        it.heap.store_blindly(name)
+        touched = it.heap.store_blindly(name)
+        it.spend(touched // 20 if it.frame.module.in_project else 0)
         it.heap.lose(value)
 
 

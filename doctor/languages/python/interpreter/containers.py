@@ -129,7 +129,7 @@ def _subscripted(owner: Class | Symbol, key: Value) -> Value:
 
 
 def store(it: Interpreter, table: Table, key: Value, value: Value) -> None:
-    if is_constant(key) and not any(type(other) is Instance for other in list(table)[:1]):
+    if is_constant(key) and type(next(iter(table), None)) is not Instance:
         it.heap.store(table, key, value)
         return
     found = find_key(it, table, key)

@@ -20,6 +20,7 @@ class Heap:
         self.loads: list[tuple[int, int]] = []  # the times at which libraries' modules ran; what they made lasts
         self.oldest_changed = 0  # when the oldest object was born of which something has lately become unknown
         self.escaped: list[Instance] = []
+        self._blinded: dict[Value, tuple[int, int]] = {}  # by attribute: of how many of those it is unknown, since when
 
     def is_exact(self, target: Items | Table | Frame) -> bool:
         """Whether a change to it happens on every path on which it exists."""
@@ -36,6 +37,8 @@ class Heap:
         return True
 
     def store(self, table: Table, key: Value, value: Value) -> None:
+        if key in self._blinded and table.born < self._blinded[key][1]:
+            del self._blinded[key]
         if self.is_exact(table):
             table[key] = value
             table.doubtful.discard(key)
@@ -46,6 +49,7 @@ class Heap:
         table[key] = self._blurred(table, old, value)
 
     def remove(self, table: Table, key: Value) -> None:
+        self._blinded.pop(key, None)
         if self.is_exact(table):
             table.pop(key, None)
             table.doubtful.discard(key)
@@ -129,10 +133,14 @@ class Heap:
         count, start = len(self.escaped), now()
         yield
         self.escaped[count:] = [item for item in self.escaped[count:] if item.attributes.born < start]
+        self._blinded = {name: (min(done, count), when) for name, (done, when) in self._blinded.items()}
 
-    def store_blindly(self, name: str) -> None:
-        """An attribute is set on an unknown object, which may be any that has escaped."""
-        for instance in self.escaped:
+    def store_blindly(self, name: str) -> int:
+        """An attribute is set on an unknown object, which may be any that has escaped. Returns how many changed."""
+        done = self._blinded.get(name, (0, 0))[0]
+        self._blinded[name] = len(self.escaped), now()
+        for instance in self.escaped[done:]:
             if name not in instance.attributes:
                 instance.attributes.doubtful.add(name)
             instance.attributes[name] = UNKNOWN
+        return len(self.escaped) - done

@@ -34,7 +34,7 @@ def misfits(it: Interpreter) -> Iterator[Refusal]:
     if not it.libraries or not any(map(_library_classes, it.recorder.instances)):
         return
     trains = any(callee in table("link")["starts_training"] for _, callee in it.inputs.reached)
-    own_calls = {name for path in it.project.files for name in _called_in(it.project.parse(path))}
+    own_calls = {name for path in it.project.files for name in _called_in(it.project.parse(path))} if trains else set()
     for cls in it.recorder.instances:
         for name, method in methods_of(cls).items():
             if type(method) is not Function or name.startswith("__") or getattr(method.node, "decorator_list", None):

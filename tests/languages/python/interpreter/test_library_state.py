@@ -90,3 +90,21 @@ def test_a_registry_that_its_module_fills_by_calls(project, tmp_path, name, same
     install(env, "timm", "1.0.0", {"timm/__init__.py": REGISTRY % same_module, "timm/more.py": other_module})
     (project / "train.py").write_text(f"import timm\ntimm.get({name!r})")
     assert bool(error_ids(env, "train.py")) == really_fails(env, "train.py")
+
+
+def test_an_attribute_that_was_set_again_is_lost_again(project, tmp_path):
+    """An unknown object may be any that has escaped, each time that it is written to."""
+    script = """
+class Box: pass
+box = Box()
+other = eval("lambda item: item")(box)
+other.size = 1
+box.size = 0
+other.size = 1
+if not box.size:
+    raise ValueError("empty")
+"""
+    (project / "train.py").write_text(script)
+    env = make_environment(tmp_path / "env")
+    assert not really_fails(env, "train.py")
+    assert error_ids(env, "train.py") == []
