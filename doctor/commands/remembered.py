@@ -35,6 +35,6 @@ def remembered(subject: Subject, examine: Callable[[], Checkup]) -> Checkup:
         return replace(Checkup(subject.environment), **from_plain(kept, _RECORDS))
     with looks.noting(dict(subject.notes)) as notes:
         checkup = examine()
-    if not Redactor(runs=checkup.runs).finds_credential(ascii(notes)):
+    if not Redactor(runs=checkup.runs).finds_credential(looks.spelt_out(notes)):
         subject.cache.keep(*slot, notes, {name: to_plain(getattr(checkup, name)) for name in _KEPT})
     return checkup

@@ -69,7 +69,7 @@ class Verdicts:
         for number, run in new.items():
             own = {path: self._before.get(path) or looks.stamp(path) for path in run.code.files}
             self._entries[digest(run.launch, run.name)] = (own, to_plain(redactor.data(verdicts[number])))
-        if new and not redactor.finds_credential(ascii((shared, code))):
+        if new and not redactor.finds_credential(f"{looks.spelt_out(shared)} {code}"):
             asked = None if self.variables.listed else sorted(self.variables.asked)
             self.subject.cache.keep(*self._slot, shared, (asked, self._values(asked), self._entries))
 

@@ -83,6 +83,11 @@ def rely_on(stamps: Mapping[str, object]) -> None:
             notes.setdefault((__name__, stamp.__name__, (path,)), before)
 
 
+def spelt_out(notes: Notes) -> str:
+    """Returns the paths and names that they hold. A stamp's digits are left out."""
+    return ascii([(given, name == stamp.__name__ or answer) for (_, name, given), answer in notes.items()])
+
+
 def without_stamps(notes: Notes, paths: Iterable[str]) -> Notes:
     left_out = {(__name__, stamp.__name__, (path,)) for path in paths}
     return {key: answer for key, answer in notes.items() if key not in left_out}

@@ -65,6 +65,7 @@ def main(env, *repositories):
     }
     commands = {f"{name}, {state}": argv for name, argv in runs.items() for state in ("cold", "warm")}
     commands["script, warm"] = [*check, "train.py"]
+    commands["only its imports, cold"] = [*one_core, *check, "--no-cache", "imports.py"]
     commands["collect_env"] = [python, "-m", "torch.utils.collect_env"]
     commands["a real import"] = [*one_core, python, "imports.py"]
     with tempfile.TemporaryDirectory() as folder:
@@ -79,6 +80,7 @@ def main(env, *repositories):
 
     # Each is a command, what it is compared with, and the largest share of that time which it may take.
     targets = [("script, warm", "collect_env", 0.1), ("script, cold", "a real import", 0.35)]
+    targets += [("only its imports, cold", "a real import", 0.35)]
     targets += [("trl sft, warm", "collect_env", 0.25), ("Hydra app, warm", "collect_env", 0.25)]
     targets += [("matrix show, warm", "collect_env", 0.5)]
     targets += [(f"{Path(name).name}, warm", "collect_env", 2) for name in repositories]

@@ -58,6 +58,13 @@ def test_a_repeated_check_examines_nothing(env, monkeypatch):
     assert check(env, *LAUNCH) == first
 
 
+def test_a_number_that_is_named_like_a_credential_is_not_sought_in_the_files_times(project, env, monkeypatch):
+    words = ("--", "python", "helper.py", "--token", str((project / "helper.py").stat().st_mtime_ns)[:8])
+    first = check(env, *words)
+    monkeypatch.delattr(Examination, "checkup")
+    assert check(env, *words) == first
+
+
 def test_another_process_gives_the_same_text_without_loading_a_check(env):
     command = [sys.executable, "-X", "importtime", "-m", "envdoctor", "check", "--python", str(env), *LAUNCH]
     first, second = (subprocess.run(command, capture_output=True, check=False) for _ in range(2))
