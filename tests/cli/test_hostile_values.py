@@ -74,7 +74,7 @@ def test_imports_past_the_limit_are_listed_once(project):
 
 
 def test_a_store_on_an_unknown_object_counts_the_objects_that_it_may_reach(project):
-    script = "x = input()[0]\nclass A: pass\n" + "x.a = A()\n" * 30_000
+    script = "x = input()[0]\nclass A: pass\n" + "".join(f"x.a{n} = A()\n" for n in range(30_000))
     done = checked({"train.py": HEAD + script}, "train.py")
     assert_passes(done)
     assert "limit of 2,000,000 steps" in " ".join(done.stdout.split())

@@ -299,7 +299,7 @@ def set_attribute(it: Interpreter, owner: Value, name: Value, value: Value, plai
             it.heap.store_name(module.scope, name, value)
     else:
         touched = it.heap.store_blindly(name)
-        it.spend(touched // 20 if it.frame.module.in_project else 0)
+        it.spend(touched if it.frame.module.in_project else 0)
         it.heap.lose(value)
 
 
