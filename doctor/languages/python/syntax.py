@@ -72,6 +72,11 @@ def parse(text: str, name: str, first_line: int = 1) -> ast.Module:
     return ast.increment_lineno(tree, first_line - 1) if first_line > 1 else tree
 
 
+def at_line(text: str, line: int) -> str:
+    """Pads statements so that they parse at their own line. Indented ones come to stand under an `if`."""
+    return "\n" * (line - 2) + f"if 1:\n{text}" if text.startswith((" ", "\t")) else "\n" * (line - 1) + text
+
+
 def _is_never_valid(error: SyntaxError) -> bool:
     """Whether every Python refuses it, as it does brackets that do not pair and wrong indentation."""
     if error.msg.startswith("f-string") or _FORMATTED.search(error.text or ""):

@@ -48,13 +48,14 @@ class Installed(Tree):
                 grouped.setdefault(name.partition(".")[0], []).append(name)
         return self._listings[folder]
 
-    def files_below(self, folder: str) -> Iterator[str]:
-        """Yields the files of a package and of its subpackages, nearest first."""
-        folders = [folder]
+    def sources_of(self, package: str) -> Iterator[str]:
+        """Yields the Python files of a package and of its subpackages, nearest first."""
+        found = self.find(package)
+        folders = list(found.folders) if found else []
         for inner in folders:
             names = [name for group in self.listing(inner).values() for name in group]
             folders += [f"{inner}/{name}" for name in names if name.isidentifier() and name != "__pycache__"]
-            yield from (f"{inner}/{name}" for name in names if "." in name)
+            yield from (f"{inner}/{name}" for name in names if name.endswith(".py"))
 
     def read(self, path: str, tail: bool = False) -> str:
         if not tail:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ....core.errors import InputError
-from ..syntax import dotted, parse
+from ..syntax import at_line, dotted, parse
 from . import terms
 from .dynamic import added_names, adds_modules, declared_global
 from .flow import CALL, SELF, Flow, Step
@@ -133,10 +133,8 @@ def _lines(text: str) -> list[str]:
 
 
 def _definition(text: str, first: int, last: int, module: str, skeleton: bool) -> ast.stmt:
-    """The definition on those lines. Under an `if` it parses at any indentation."""
-    source = "\n".join(_lines(text)[first - 1 : last])
-    above = "\n" * (first - 2) + "if 1:\n" if source[:1] in " \t" else "\n" * (first - 1)
-    source = above + source
+    """The definition on those lines."""
+    source = at_line("\n".join(_lines(text)[first - 1 : last]), first)
     node = (parse_skeleton if skeleton else parse)(source, module).body[0]
     return node.body[0] if isinstance(node, ast.If) else node
 

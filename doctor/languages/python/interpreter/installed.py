@@ -72,9 +72,7 @@ class Libraries:
         own = blank_long_strings(module.text).replace(f"\n@{name}", "\n")  # those decorators have been run
         if f"\ndef {name}(" not in module.text or uses.search(own):
             return True
-        found = self.tree.find(top)
-        paths = (path for folder in (found.folders if found else ()) for path in self.tree.files_below(folder))
-        files = list(islice((path for path in paths if path.endswith(".py")), _MAX_SEARCHED))
+        files = list(islice(self.tree.sources_of(top), _MAX_SEARCHED))
         texts = (read_optional_text(path) for path in files if path != module.path)
         return len(files) == _MAX_SEARCHED or any(name in text and uses.search(text) for text in texts)
 

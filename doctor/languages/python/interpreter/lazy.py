@@ -13,7 +13,7 @@ from ....core.errors import InputError
 from ....core.model import UNKNOWN
 from ..index.dynamic import declared_global
 from ..index.lexing import statements
-from ..syntax import parse
+from ..syntax import at_line, parse
 from .errors import OutOfSteps, Raised
 from .values import MISSING, Frame, Items, Table, content
 
@@ -91,12 +91,8 @@ class Statement:
 
 
 def _parsed(text: str, line: int) -> list[ast.stmt]:
-    """A method parses under an `if`."""
-    if not text.startswith(" "):
-        return parse("\n" * (line - 1) + text, "a library").body
-    block = parse("\n" * (line - 2) + f"if 1:\n{text}", "a library").body[0]
-    assert isinstance(block, ast.If)
-    return block.body
+    body = parse(at_line(text, line), "a library").body
+    return body[0].body if text.startswith(" ") and isinstance(body[0], ast.If) else body
 
 
 def _bound_by(nodes: Sequence[ast.AST]) -> Iterator[str]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import re
 from itertools import islice
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ....core.errors import InputError
@@ -72,10 +71,14 @@ def _is_filled_elsewhere(it: Interpreter, module: Module, name: str, changer: st
     """By the project, by another of the library's modules, or by a further library that the project imports."""
     top = module.name.partition(".")[0]
     imported = {item.module.partition(".")[0] for item in it.recorder.imports}
-    found = it.libraries.tree.find(top) if it.libraries else None
-    if not found or not all(other == top or it.surroundings.is_library(other) for other in imported):
+    tree = it.libraries.tree if it.libraries else None
+    if (
+        not tree
+        or not tree.find(top)
+        or not all(other == top or it.surroundings.is_library(other) for other in imported)
+    ):
         return True
-    paths = [str(path) for folder in found.folders for path in islice(Path(folder).rglob("*.py"), _MAX_SEARCHED)]
+    paths = list(islice(tree.sources_of(top), _MAX_SEARCHED))
     fills = re.compile(rf"\b{changer}\b|\b{name}(\[.*\] *=(?!=)|\.({MUTATORS})\()")
     texts = (read_optional_text(path) for path in (*it.project.files, *paths) if path != module.path)
     return len(paths) >= _MAX_SEARCHED or any(fills.search(text) for text in texts if changer in text or name in text)
