@@ -13,6 +13,7 @@ from ..commands.pipeline import named_environment, perform
 from ..commands.redact import Redactor, redacted
 from ..commands.request import Request
 from ..commands.settings import find_settings
+from ..core.cache import Cache, default_folder
 from ..core.errors import InputError
 from ..core.files import open_bytes
 from ..core.model import Checkup, Environment
@@ -52,6 +53,7 @@ def diagnose(
     from ..commands.diagnose.causes import find_causes
     from ..commands.diagnose.excerpts import read_excerpts
     from ..environment.described import read_environment
+    from ..environment.wheels import Wheels
 
     known = load_rules(find_settings().rule_folders(rules or ()))
     piped = log in (None, "-")  # the program that writes the log may be drawing on the terminal too
@@ -71,8 +73,12 @@ def diagnose(
         raise InputError(f"{name}: is empty")
     with contextlib.suppress(InputError):  # a log may hold any broken JSON
         environment = environment or (read_environment(excerpts.text, name) if excerpts.whole else None)
-    causes, errors = find_causes(excerpts.text, environment or Environment(""), known, foreseen)
-    checkup = redacted(Checkup(environment or Environment(""), findings=tuple(causes)))
+    environment = environment or Environment("")
+    with progress.spinner(after=1) as show:
+        wheels = Wheels(Cache(default_folder()).folder, environment, show)
+        unpacked = wheels.unpacked if fetch else lambda _package: None
+        causes, errors = find_causes(excerpts.text, environment, known, foreseen, unpacked)
+    checkup = redacted(Checkup(environment, findings=tuple(causes)))
     if format_ is options.TextOrJson.json:
         output.write(json.dumps(json.as_dict(checkup)))
     else:

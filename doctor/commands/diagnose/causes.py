@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from ...core.model import Checkup, Environment, Finding, Location
+from ...core.model import Checkup, Environment, Finding, Location, Package
 from ...knowledge.rules import Rule
+from . import messages
+from .dates import outpaced, with_dates, withdrawn
 from .derived import derived_cause
 from .failures import classify, failures
 from .fatal import fatal_errors
@@ -14,6 +16,11 @@ from .mismatches import mismatch
 from .origins import foresees, origins, with_origins
 from .parsers import by_name, is_refusal, refusal_finding
 from .refusals import refusal, settings_in
+from .source.lacks import lack
+from .source.lines import introduced, mended
+from .source.raises import with_raise
+from .source.releases import Releases
+from .source.unset import never_set
 from .stated import with_stated
 from .symptoms import Symptoms
 from .tracebacks import Error, processes
@@ -23,13 +30,21 @@ _MAX_CAUSES = 3
 
 
 def find_causes(
-    text: str, environment: Environment, rules: Mapping[str, Rule], foreseen: Checkup | None = None
+    text: str,
+    environment: Environment,
+    rules: Mapping[str, Rule],
+    foreseen: Checkup | None = None,
+    unpacked: Callable[[Package], str | None] = lambda _package: None,
 ) -> tuple[list[Finding], list[Error]]:
-    """Returns the causes, and the errors that ended the run. `foreseen` is what `check` says of that run."""
+    """Returns the causes, and the errors that ended the run.
+
+    `foreseen` is what `check` says of that run, and `unpacked` gives the folder of a release that is not installed.
+    """
     by_process = processes(text)
     errors = fatal_errors(by_process)
     environment = with_stated(environment, text, errors)
-    explainer = _Explainer(Symptoms(rules, environment, text), environment, foreseen or Checkup(environment))
+    releases = Releases(environment, unpacked)
+    explainer = _Explainer(Symptoms(rules, environment, text), releases, foreseen or Checkup(environment))
     chains: dict[tuple[int, str], list[Error]] = {}
     for error in errors:
         for part in by_name(error) if is_refusal(error) else [error]:
@@ -48,26 +63,32 @@ def find_causes(
 
 
 class _Explainer:
-    def __init__(self, symptoms: Symptoms, environment: Environment, foreseen: Checkup) -> None:
-        self.symptoms, self.environment, self.foreseen = symptoms, environment, foreseen
+    def __init__(self, symptoms: Symptoms, releases: Releases, foreseen: Checkup) -> None:
+        self.symptoms, self.releases, self.foreseen = symptoms, releases, foreseen
+        self.environment = releases.environment
 
     def explain(self, chain: Sequence[Error]) -> tuple[int, list[Finding]]:
         """Asks each source in turn, the most exact first, about each error of a chain from its root on.
 
         Returns the causes, after a number that is lower for a better source.
         """
+        chain = [with_raise(error, self.releases) for error in chain]
         sources: list[tuple[int, Callable[[Error], Sequence[Finding | None]]]] = [
             (0, self._foreseen),
             (1, self.symptoms.causes),
             # A library that raises anew knows best what the failure means, so the last error with a class counts.
             (1, lambda error: [classify(error, "exception")] if error is _last_classified(chain) else []),
-            (1, lambda error: [derived_cause(error, self.environment)]),
+            (1, lambda error: [self._missing(error)]),
             (1, lambda error: [refusal_finding(error) if is_refusal(error) else None]),
             (2, lambda error: [classify(error, "verdict", "signal", "aside") if error.raised else None]),
+            (2, lambda error: [self._refused(error)]),
+            (2, lambda error: [mended(error, self.releases) if error.raised else None]),
+            (2, lambda error: [introduced(error, self.releases) if messages.SLIP.match(error.statement) else None]),
             (2, lambda error: [classify(error, "vague")]),
             (2, lambda error: [unmet_requirement(error, self.environment)]),
+            (2, lambda error: [never_set(error, self.releases)]),
             (2, lambda error: [mismatch(error)]),
-            (2, lambda error: [refusal(error, bool(origins(settings_in(error), error, self.foreseen)))]),
+            (2, lambda error: [withdrawn(error, self.environment) or outpaced(error, self.environment)]),
         ]
         for grade, source in sources:
             for error in chain:
@@ -77,6 +98,29 @@ class _Explainer:
 
     def _foreseen(self, error: Error) -> list[Finding]:
         return [finding for finding in self.foreseen.findings if foresees(finding, error, self.symptoms.rules)]
+
+    def _missing(self, error: Error) -> Finding | None:
+        """The history is asked first, since it needs no download."""
+        known = derived_cause(error, self.environment)
+        if known and _has_pin(known):
+            return known
+        found = lack(error, self.releases) or known
+        return _beside(found, mended(error, self.releases)) if found and found.packages[1:] else found
+
+    def _refused(self, error: Error) -> Finding | None:
+        found = refusal(error, bool(origins(settings_in(error), error, self.foreseen)))
+        return found and _beside(found, mended(error, self.releases) or introduced(error, self.releases), first=False)
+
+    def _with_releases(self, finding: Finding, error: Error) -> Finding:
+        """Adds to a cause that names no release the one that knows a refused name, or else what the dates say."""
+        if _has_pin(finding):
+            return finding
+        is_of_value = finding.kind in ("rule", "file") and messages.refused_value(error.statement)
+        if exact := lack(error, self.releases) if is_of_value else None:
+            return _beside(finding, exact)
+        if finding.kind not in ("import", "argument"):
+            return finding
+        return _beside(with_dates(finding, self.environment), withdrawn(error, self.environment))
 
     def _tied(self, finding: Finding, error: Error) -> list[Finding]:
         """Adds the evidence. A class of error gives way to what `check` or the environment knows of that class."""
@@ -92,7 +136,20 @@ class _Explainer:
             names = failure.settings.split()
         elif finding.kind == "rule":
             names = [name for name in names if error.names or self.symptoms.rules[finding.id].explains(name)]
+        finding = self._with_releases(finding, error)
         return [with_origins(_located(finding, error), origins(list(filter(None, names)), error, self.foreseen))]
+
+
+def _beside(finding: Finding, more: Finding | None, first: bool = True) -> Finding:
+    """Adds the fact that a comparison of releases has found, and its remedy."""
+    if not more:
+        return finding
+    remedies = (more.remedies[0], *finding.remedies) if first else (*finding.remedies, more.remedies[0])
+    return replace(finding, why=" ".join([finding.why, *more.found]), remedies=tuple(dict.fromkeys(remedies)))
+
+
+def _has_pin(finding: Finding) -> bool:
+    return any(remedy.install for remedy in finding.remedies)
 
 
 def _last_classified(chain: Sequence[Error]) -> Error | None:

@@ -19,15 +19,10 @@ from ...core.needs import CALL, MODULE, NAME, REQUIRE, Need
 from ...knowledge.history.library import History, history_of, newest
 from ...knowledge.libraries import package_of, relevant
 from ...knowledge.vocabulary import known_packages
+from . import messages
 from .frames import TracebackFrame, user_of
 from .tracebacks import Error
 
-_NAMES = (
-    re.compile(r"cannot import name '(?P<name>\w+)' from '(?P<module>[\w.]+)'"),
-    re.compile(r"(?<!initialized )module '?(?P<module>[\w.]+)'? has no attribute '?(?P<name>\w+)"),
-    re.compile(r"`(?P<module>np)\.(?P<name>\w+)` was removed"),
-)
-_MODULE = re.compile(r"No module named '([\w.]+)'")
 _KEYWORD = re.compile(r"(?:(\w+)\.)?(\w+)\(\) got an unexpected keyword argument '(\w+)'")
 _FIELD = re.compile(r"'(\w+(?:Arguments|Config))' object has no attribute '(\w+)'")
 _WITH_OWN_PARSER = frozenset(["llamafactory", "ms-swift"])
@@ -47,7 +42,7 @@ def derived_cause(error: Error, environment: Environment) -> Finding | None:
     for item in _breaks(error, environment):
         if _is_met(item, environment):
             continue
-        if finding := _finding(item, error, environment):
+        if finding := _finding(item if error.frames else _with_user(item, environment), error, environment):
             return finding
     if found := _SYMBOL.search(error.statement):
         package = TracebackFrame(found[1].replace("\\", "/")).library or ""
@@ -57,6 +52,17 @@ def derived_cause(error: Error, environment: Environment) -> Finding | None:
                 built_in("binary-missing-symbol", package=package, other="torch"), packages=(package, "torch")
             )
     return None
+
+
+def _with_user(item: Break, environment: Environment) -> Break:
+    """Without frames, the history may know the one installed library that needs what is missing."""
+    others = (replace(item, user=name) for name in environment.packages if name != item.provider and history_of(name))
+    needing = [
+        other
+        for other in (others if item.kind in (NAME, MODULE, KEYWORD) else ())
+        if any(history.name == other.user for history, _, _ in cures.cures([other], environment, observed=True))
+    ]
+    return needing[0] if len(needing) == 1 else item
 
 
 def _is_met(item: Break, environment: Environment) -> bool:
@@ -77,6 +83,10 @@ def _finding(item: Break, error: Error, environment: Environment) -> Finding | N
     if not remedies and not item.user:
         remedies = [Remedy(f"Install the {item.provider} that this code was written for, or adapt the code.")]
     packages = tuple(dict.fromkeys(filter(None, [item.user, item.provider])))
+    if item.kind in (NAME, MODULE, KEYWORD):
+        installed = environment.packages.get(item.provider)
+        missing = f"the argument `{item.keyword}` of {item.target}" if item.keyword else item.target
+        finding = replace(finding, why=f"{installed.label if installed else f'This {item.provider}'} lacks {missing}.")
     return replace(finding, packages=packages, remedies=tuple(remedies) or finding.remedies, subject=item.name)
 
 
@@ -118,11 +128,11 @@ def _break(kind: str, target: str, error: Error, keyword: str = "") -> Break:
 
 def _breaks(error: Error, environment: Environment) -> Iterator[Break]:
     message = error.statement
-    for found in filter(None, (pattern.search(message) for pattern in _NAMES)):
-        item = _break(NAME, f"{'numpy' if found['module'] == 'np' else found['module']}.{found['name']}", error)
+    if name := messages.missing_name(message):
+        item = _break(NAME, ".".join(name), error)
         if item.user != item.provider:
             yield item
-    if missing := _MODULE.search(message):
+    if missing := messages.MODULE.search(message):
         item = _break(MODULE if "." in missing[1] else PACKAGE, missing[1], error)
         if item.user != item.provider:
             yield item

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -26,8 +26,8 @@ class Failure:
     why: str
     remedies: list[str]
     source: str
-    patterns: list[str]
-    examples: list[str]
+    patterns: Sequence[str] = ()
+    examples: Sequence[str] = ()
     stage: str = "exception"
     within: str = ""
     last: str = ""
@@ -46,12 +46,17 @@ class Failure:
         found = self.search(error.statement) or self.search(placed)
         if not found or not re.search(self.last, frame.file if frame else "") or not re.search(self.within, error.text):
             return None
-        words = {"library": (frame and frame.library) or "The run", **found.groupdict()}
+        library = frame.library if frame else None
+        finding = self.worded(**{"library": library or "The run", **found.groupdict()})
+        return replace(finding, packages=finding.packages or tuple(filter(None, [library])))
+
+    def worded(self, **words: str) -> Finding:
+        """Returns the finding with each `<placeholder>` replaced."""
 
         def filled(text: str) -> str:
             return re.sub(r"<(\w+)>", lambda mark: str(words.get(mark[1], mark[0])), " ".join(text.split()))
 
-        package = filled(self.package).lower() or (frame and frame.library)
+        package = filled(self.package).lower()
         return Finding(
             self.id,
             "error",

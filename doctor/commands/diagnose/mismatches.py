@@ -9,23 +9,16 @@ from ...checks.built_in import built_in
 from ...core.model import Finding, Remedy
 from ...knowledge.libraries import listed, loaded_by, twin_of
 from ...knowledge.tables import table
+from . import messages
 from .frames import user_of
 from .tracebacks import Error
-
-_CALL = re.compile(
-    r"TypeError: (?:(?P<owner>\w+)\.)?(?:[\w.<>]+\.)?(?P<function>\w+)\(\) "
-    r"(?:got an unexpected keyword|got multiple values|missing \d+ required|takes (?:from )?\d+ (?:to \d+ )?positional)"
-)
-_ATTRIBUTE = re.compile(
-    r"AttributeError: (?:type object )?'?(?P<owner>\w+)'? (?:object )?has no attribute '?(?P<name>\w+)"
-)
 
 
 def mismatch(error: Error) -> Finding | None:
     """Returns the finding for code that was written for another release of what it uses."""
-    if call := _CALL.search(error.statement):
+    if call := messages.CALL.search(error.statement):
         return _of_call(call["owner"] or "", call["function"], error)
-    found, user = _ATTRIBUTE.search(error.statement), user_of(error.frames)
+    found, user = messages.ATTRIBUTE.search(error.statement), user_of(error.frames)
     owner = _owner(found["owner"], error) if found else None
     # Without frames, or in its base class's code, the library may as well miss an attribute of its own.
     if not found or not owner or not error.frames or _are_one(user, owner) or user in loaded_by(owner):

@@ -9,6 +9,7 @@ from dataclasses import replace
 from ...checks.built_in import built_in
 from ...core.model import Finding, Remedy
 from ...knowledge.libraries import listed
+from . import messages
 from .tracebacks import Error, LogLine, error_at
 
 _REFUSALS = (
@@ -39,7 +40,6 @@ _NAMES = (
     re.compile(r"""(?:override|[Kk]ey|Option) ['"]([\w.]+)"""),
     re.compile(r"Could not find '(\w+)/"),
 )
-_UNKNOWN = re.compile(r"not used by the|No action for key|unrecognized arguments|No such option|Could not override")
 _OF_CONFIG = re.compile(r"omegaconf|ValidationError|config|Some keys")
 _MAX_NAMES = 20
 
@@ -82,7 +82,7 @@ def refusal_finding(error: Error) -> Finding:
     finding = replace(built_in("refused-by-parser", parser=parser), packages=(owner,) if owner else ())
     if _OF_CONFIG.search(error.statement):
         finding = replace(finding, title=f"{parser} refuses its config")
-    if not error.names or not _UNKNOWN.search(error.words):
+    if not error.names or not messages.UNKNOWN_OPTION.search(error.words):
         said = " ".join(error.message.partition("\n\n")[0].split())
         return replace(finding, why=f"{finding.why} {said[:400]}")
     advice = (

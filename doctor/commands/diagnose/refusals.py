@@ -26,7 +26,7 @@ _DEMAND = re.compile(
 _VALIDATING = re.compile(r"__(?:post_)?init__|valid|check|verify|_args$")
 _SETTING = re.compile(r"--[a-z][\w-]+|(?<![\w/.'-])[a-z]+(?:_[a-z0-9]+)+(?![\w/(]|\.\w)")
 _TENSOR = re.compile(r"\w+_(?:ids|embeds|mask|values|states|tensors?|thw|seqlens)")
-_OF_CONFIG = re.compile(r"\b(?:config|args|cfg)\.((?:\w+\.)*\w+)")
+_OF_CONFIG = re.compile(r"(?:\b|_)(?:config|args|cfg)\.((?:\w+\.)*\w+)\b(?![.(])")
 
 
 def refusal(error: Error, stated: bool) -> Finding | None:
@@ -42,7 +42,7 @@ def refusal(error: Error, stated: bool) -> Finding | None:
     library = frame.library if frame else None
     finding = built_in("refused-by-library", owner=library or "A check in the code")
     said = f"AssertionError at `{frame.code}`" if frame and _is_bare(error) else error.statement
-    why = f"{finding.why} {said[:400]}"
+    why = f"{finding.why} {said[:400]}" + (f" It does so under `{error.test[:300]}`." if error.test else "")
     return replace(finding, packages=(library,) if library else (), why=why, remedies=(Remedy(advice),))
 
 
@@ -51,7 +51,7 @@ def settings_in(error: Error) -> list[str]:
     if _is_bare(error) and error.frames:
         return list(dict.fromkeys(_OF_CONFIG.findall(error.frames[-1].code)))
     said = re.sub(r"\[[^\]]*\]", "", error.statement.partition(": ")[2])  # a list holds values
-    return list(dict.fromkeys(_SETTING.findall(said)))
+    return list(dict.fromkeys([*_SETTING.findall(said), *_OF_CONFIG.findall(error.test)]))
 
 
 def _advice(error: Error, frame: TracebackFrame, stated: bool) -> str | None:
@@ -62,7 +62,8 @@ def _advice(error: Error, frame: TracebackFrame, stated: bool) -> str | None:
         return None
     if _CHOICES.search(error.statement):
         return "Give one of the values that the message lists. Another release may have others."
-    is_about_settings = stated or _VALIDATING.search(frame.function) or "`" in error.statement or _is_demand(error)
+    is_validating = _VALIDATING.search(frame.function) or _OF_CONFIG.search(error.test)
+    is_about_settings = stated or is_validating or "`" in error.statement or _is_demand(error)
     return _as_it_says(error) if is_about_settings else None
 
 

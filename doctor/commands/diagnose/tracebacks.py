@@ -59,6 +59,7 @@ class Error:
     earlier: tuple[str, ...] = ()  # the lines that lead up to it
     alias: str = ""  # the same complaint in the words that the rules' symptoms use
     names: tuple[str, ...] = ()  # the flags or keys that a parser refuses
+    test: str = ""  # the condition under which the library raises it, if its source was read
 
     @cached_property
     def statement(self) -> str:
