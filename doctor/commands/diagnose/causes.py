@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from ...core.model import Checkup, Environment, Finding, Location, Package
 from ...knowledge.rules import Rule
 from . import messages
 from .dates import outpaced, with_dates, withdrawn
-from .derived import derived_cause
+from .derived import derived_cause, unknown_model_type
 from .failures import classify, failures
 from .fatal import fatal_errors
+from .frames import TracebackFrame
 from .mismatches import mismatch
 from .origins import foresees, origins, with_origins
 from .parsers import by_name, is_refusal, refusal_finding
@@ -27,6 +29,9 @@ from .tracebacks import Error, processes
 from .unmet import unmet_requirement
 
 _MAX_CAUSES = 3
+
+if TYPE_CHECKING:
+    _Sources = list[tuple[int, Callable[[Error], Sequence[Finding | None]]]]
 
 
 def find_causes(
@@ -72,36 +77,42 @@ class _Explainer:
 
         Returns the causes, after a number that is lower for a better source.
         """
-        chain = [with_raise(error, self.releases) for error in chain]
-        sources: list[tuple[int, Callable[[Error], Sequence[Finding | None]]]] = [
+        known: _Sources = [
             (0, self._foreseen),
             (1, self.symptoms.causes),
             # A library that raises anew knows best what the failure means, so the last error with a class counts.
             (1, lambda error: [classify(error, "exception")] if error is _last_classified(chain) else []),
+        ]
+        derived: _Sources = [
             (1, lambda error: [self._missing(error)]),
             (1, lambda error: [refusal_finding(error) if is_refusal(error) else None]),
             (2, lambda error: [classify(error, "verdict", "signal", "aside") if error.raised else None]),
             (2, lambda error: [self._refused(error)]),
-            (2, lambda error: [mended(error, self.releases) if error.raised else None]),
-            (2, lambda error: [introduced(error, self.releases) if messages.SLIP.match(error.statement) else None]),
-            (2, lambda error: [classify(error, "vague")]),
+            (2, lambda error: [self._slip(error)]),
             (2, lambda error: [unmet_requirement(error, self.environment)]),
             (2, lambda error: [never_set(error, self.releases)]),
             (2, lambda error: [mismatch(error)]),
             (2, lambda error: [withdrawn(error, self.environment) or outpaced(error, self.environment)]),
         ]
+        return (
+            self._first(known, chain)
+            or self._first(derived, [with_raise(error, self.releases) for error in chain])
+            or (len(derived), [])
+        )
+
+    def _first(self, sources: _Sources, chain: Sequence[Error]) -> tuple[int, list[Finding]] | None:
         for grade, source in sources:
             for error in chain:
                 if found := list(filter(None, source(error))):
                     return grade, found if grade == 0 else [item for one in found for item in self._tied(one, error)]
-        return len(sources), []
+        return None
 
     def _foreseen(self, error: Error) -> list[Finding]:
         return [finding for finding in self.foreseen.findings if foresees(finding, error, self.symptoms.rules)]
 
     def _missing(self, error: Error) -> Finding | None:
         """The history is asked first, since it needs no download."""
-        known = derived_cause(error, self.environment)
+        known = derived_cause(error, self.environment) or unknown_model_type(error, self.environment)
         if known and _has_pin(known):
             return known
         found = lack(error, self.releases) or known
@@ -111,13 +122,27 @@ class _Explainer:
         found = refusal(error, bool(origins(settings_in(error), error, self.foreseen)))
         return found and _beside(found, mended(error, self.releases) or introduced(error, self.releases), first=False)
 
+    def _slip(self, error: Error) -> Finding | None:
+        """A class that only guesses at the releases gives way to what a comparison of them shows."""
+        vague = classify(error, "vague") or self._in_rewritten_code(error)
+        compared = mended(error, self.releases) if error.raised else None
+        if not compared and messages.SLIP.match(error.statement):
+            compared = introduced(error, self.releases)
+        return _beside(vague, compared) if vague and vague.kind != "import" else compared or vague
+
+    def _in_rewritten_code(self, error: Error) -> Finding | None:
+        """A library's name that is quoted as undefined, without frames, is missed by unsloth's copy of its code."""
+        word, _ = messages.use_of(error.statement)
+        if error.frames or "unsloth" not in self.environment.packages or not messages.is_distinctive(word):
+            return None
+        return classify(replace(error, frames=(TracebackFrame("unsloth_compiled_cache/module.py"),)), "vague")
+
     def _with_releases(self, finding: Finding, error: Error) -> Finding:
         """Adds to a cause that names no release the one that knows a refused name, or else what the dates say."""
         if _has_pin(finding):
             return finding
-        is_of_value = finding.kind in ("rule", "file") and messages.refused_value(error.statement)
-        if exact := lack(error, self.releases) if is_of_value else None:
-            return _beside(finding, exact)
+        if finding.kind in ("rule", "file") and messages.refused_value(error.statement):
+            return _beside(finding, unknown_model_type(error, self.environment) or lack(error, self.releases))
         if finding.kind not in ("import", "argument"):
             return finding
         return _beside(with_dates(finding, self.environment), withdrawn(error, self.environment))

@@ -20,10 +20,12 @@ from ...knowledge.history.library import History, history_of, newest
 from ...knowledge.libraries import package_of, relevant
 from ...knowledge.vocabulary import known_packages
 from . import messages
+from .failures import failures
 from .frames import TracebackFrame, user_of
 from .tracebacks import Error
 
 _KEYWORD = re.compile(r"(?:(\w+)\.)?(\w+)\(\) got an unexpected keyword argument '(\w+)'")
+_MODEL_TYPE = re.compile(r"has model type `([\w-]+)`|^KeyError: '([a-z]+\d\w*)'$")
 _FIELD = re.compile(r"'(\w+(?:Arguments|Config))' object has no attribute '(\w+)'")
 _WITH_OWN_PARSER = frozenset(["llamafactory", "ms-swift"])
 _CONFIGS = {"TrainingArguments", "SFTConfig", "DPOConfig", "GRPOConfig"}
@@ -52,6 +54,27 @@ def derived_cause(error: Error, environment: Environment) -> Finding | None:
                 built_in("binary-missing-symbol", package=package, other="torch"), packages=(package, "torch")
             )
     return None
+
+
+def unknown_model_type(error: Error, environment: Environment) -> Finding | None:
+    """Each type is a subpackage of transformers, so the history knows the release that brought it."""
+    history, package = history_of("transformers"), environment.packages.get("transformers")
+    found = _MODEL_TYPE.search(error.statement)
+    name = (found[1] or (found[2] if error.is_cut else "")) if found else ""
+    lacking = history.facts("no-name", "transformers.models").get(name.replace("-", "_"), 0) if history else 0
+    at = history.position(package) & lacking if history and package else 0
+    if not history or not package or not at or lacking.bit_length() == len(history.versions):
+        return None
+    first = history.versions[lacking.bit_length()]
+    fact = f"Models of type `{name}` came with transformers {first}."
+    finding = failures()["model-newer-than-transformers"].worded(type=name)
+    return replace(
+        finding,
+        why=f"{finding.why} {fact}",
+        found=(fact,),
+        remedies=(Remedy(install=(f"transformers>={first}",)),),
+        packages=("transformers",),
+    )
 
 
 def _with_user(item: Break, environment: Environment) -> Break:

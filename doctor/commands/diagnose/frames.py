@@ -83,4 +83,5 @@ def _is_top(parts: list[str], at: int) -> bool:
     if name in table("failures")["checkouts"]:
         return True
     parent = next((part for part in reversed(parts[max(0, at - 2) : at]) if part != "src"), "")
-    return package_of(name) in relevant() and name.lower() in re.split(r"[^a-z]+", parent.lower())
+    agrees = parent in ("...", "…") or name.lower() in re.split(r"[^a-z]+", parent.lower())
+    return agrees and package_of(name) in relevant()

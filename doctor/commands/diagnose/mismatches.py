@@ -35,7 +35,7 @@ def _of_call(name: str, function: str, error: Error) -> Finding | None:
     user = user_of(error.frames, beyond=owner if function == "__init__" else None)
     if owner and not _are_one(user, owner):
         title = f"{user or 'The run'} calls {callee} with arguments that this {owner} does not take"
-        why = "The call was written for another release."
+        why = "The call was written for another release, or has a slip."
         return replace(_between("link-unknown-argument", user, owner), title=title, why=why)
     # torch only calls what it is given, and Trainer hands `forward` whatever the batch holds.
     is_batch = function == "forward" and "/modeling_" not in error.text

@@ -19,6 +19,7 @@ from .frames import culprit
 from .tracebacks import Error
 
 _CLASS = re.compile(r"^[A-Z]\w*\.(?=\w+\(\) )")
+_FRAME = re.compile(r"^\S*(?:/\S*|\.py|\[) \.\.\. ")
 _LOOKUP = re.compile(r"No module named|cannot import name|module \S+ has no attribute|name '\w+' is not defined")
 _ASK_CHECK = Remedy("Run `envdoctor check` in that environment for the exact command.")
 
@@ -40,7 +41,8 @@ class Symptoms:
 
     def causes(self, error: Error) -> list[Finding]:
         """Returns the best match, with those that the evidence does not tell from it."""
-        matches = [match for match in self._matches(error) if not self._is_contradicted(match, error)]
+        found = [*self._matches(error)] or [*self._matches_without_frames(error)]
+        matches = [match for match in found if not self._is_contradicted(match, error)]
         replaced = {name for match in matches for name in match.rule.replaces}
         matches = [match for match in matches if match.rule.id not in replaced]
         matches.sort(key=lambda match: -match.support - match.weight)
@@ -62,6 +64,16 @@ class Symptoms:
             weight, symptom = max((_weight(symptom, text, error), symptom) for symptom in ending_here)
             if weight and (fits := affects(rule, self.facts)) is not False:
                 yield _Match(25 * min(in_frames, 2) + 200 * bool(fits), weight, symptom, rule)
+
+    def _matches_without_frames(self, error: Error) -> Iterator[_Match]:
+        """Where the frame that a symptom starts with has been left out, the installed versions stand in for it."""
+        words = error.words.lower()
+        for name in dict.fromkeys(name for end, name in self.endings if error.is_cut and end in words):
+            rule = self.rules[name]
+            rests = [_FRAME.sub("", symptom) for symptom in rule.symptoms]
+            weight, symptom = max((symptom_weight(rest, words), rest) for rest in rests)
+            if weight and name not in table("failures")["generic"].split() and affects(rule, self.facts):
+                yield _Match(0, weight, symptom, rule)
 
     def _is_contradicted(self, match: _Match, error: Error) -> bool:
         rule = match.rule

@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from ...knowledge.tables import table
 from .frames import TracebackFrame, read_frame
 
 _COLOUR = re.compile(r"(?:\x1b|\\x1b|\\u001b|\^\[|�)\[[0-9;?]{0,30}[A-Za-z]|\[(?:\d;)?\d\d?m")
 # What launchers and loggers put before a line. The groups name the process, whose lines belong together.
 _PREFIX = re.compile(
-    r"(?:> ?)*(?:\d{4}-\d\d-\d\dT[\d:.]+Z )?"
+    r"(?:> ?)*(?:\d{4}-\d\d-\d\dT[\d:.]+Z |\[\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\]:? (?!\[[A-Z]))?"
     r"(\[rank\d+\]:|\[default\d+\]:|\[\d+,\d+\]<std\w+>:|"
     r"\(\w[\w.:#= -]{0,60} pid=\d+[^)]{0,40}\)|[\w.-]{0,40}\d: (?=[ A-Z\[]))? ?"
     r"(\[rank\d+\]:)? ?(?:(ERROR|E) [\d :.-]{8,30} \[?[\w./]+:\d+\] ?|E {3})?"
@@ -66,6 +67,15 @@ class Error:
         """The message's first line, with the next where the first only announces it."""
         first, *rest = [line.strip() for line in self.message.split("\n") if line.strip()] or [""]
         return f"{first} {rest[0]}" if rest and first.endswith(":") else first
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the frame that raised it seems to have been left out, as people do when they quote a log."""
+        if not self.frames:
+            return True
+        last, drivers = self.frames[-1], table("failures")["drivers"].split()
+        calls_driver = any(f".{name}(" in last.code for name in drivers)
+        return calls_driver or bool(last.library and last.function in drivers and last.code.endswith("("))
 
     @cached_property
     def words(self) -> str:
@@ -164,7 +174,7 @@ def _code(lines: list[LogLine], index: int) -> str:
     for _, _, text in lines[index + 1 : index + 12]:
         if _EXCEPTION.match(text) or read_frame(text):
             break
-        if marked := re.match(r"(?:-+> *|[ │]*❱ *)\d*[ │]*(.*)", text):
-            return marked[1].strip()
+        if marked := re.match(r"(?:-+> *|[ │]*❱ *)(?:\[\d+\]\(\S*\)|\d*)[ │]*(.*)", text):
+            return marked[1].strip(" │")
         following.append(text)
     return following[0].strip() if following else ""

@@ -75,7 +75,11 @@ def _only_user(error: Error, provider: str, releases: Releases) -> str | None:
 
 
 def _lacks(error: Error, releases: Releases) -> Iterator[_Lack]:
-    message, near = error.statement, [frame.library for frame in reversed(error.frames)]
+    near = [frame.library for frame in reversed(error.frames)]
+    # msgspec, which vLLM's settings build on, does not name the callee.
+    message = error.statement.replace(
+        "TypeError: Unexpected keyword", "TypeError: __init__() got an unexpected keyword"
+    )
     if missing := messages.missing_name(message):
         module, name = missing
         tests: list[tuple[str, Test]] = [(package_of(module.partition(".")[0]), partial(_has_name, module, name))]
@@ -84,10 +88,10 @@ def _lacks(error: Error, releases: Releases) -> Iterator[_Lack]:
         tests = [(package_of(found[1].partition(".")[0]), partial(_has_module, found[1]))]
         yield _Lack("link-missing-module", found[1].rpartition(".")[2], f"the module {found[1]}", tests)
     elif found := messages.ATTRIBUTE.search(message):
-        owners = owners_of(found["owner"], near, releases)
+        owners = owners_of(found["owner"], near, releases) or _likely_bases(found["owner"])
         tests = [(package, partial(_has_attribute, owner, found["name"])) for package, owner in owners]
-        if not any(test(source) for package, test in tests for source in releases.own(package)[:1]):
-            yield _Lack("link-missing-name", found["name"], f"`{found['owner']}.{found['name']}`", tests)
+        if owners and not any(test(source) for package, test in tests for source in releases.own(package)):
+            yield _Lack("link-missing-name", found["name"], f"`{owners[0][1]}.{found['name']}`", tests)
     elif found := messages.CALL.search(message):
         yield _of_call(found, error, near, releases)
     elif error.names and messages.UNKNOWN_OPTION.search(error.words):
@@ -95,8 +99,14 @@ def _lacks(error: Error, releases: Releases) -> Iterator[_Lack]:
         tests = [(name, partial(_declares, key)) for name in _parsers(near, releases)]
         yield _Lack("unknown-to-release", key, f"the option `{key}`", tests)
     elif value := messages.refused_value(message):
-        tests = [(name, partial(_lists, value)) for name in [*filter(None, near[:1])] or _parsers(near, releases)]
+        tests = [(name, partial(_lists, value)) for name in filter(None, near[:1] or _parsers(near, releases))]
         yield _Lack("unknown-to-release", value, f"`{value}`", tests, _CHOICE_DAYS)
+
+
+def _likely_bases(name: str) -> list[tuple[str, str]]:
+    """A project names its own class after the one that it builds on."""
+    found = (base for base, pattern in table("failures")["bases"].items() if re.fullmatch(pattern, name))
+    return [(package, owner) for package, _, owner in (base.partition(".") for base in found)]
 
 
 def _of_call(call: re.Match[str], error: Error, near: list[str | None], releases: Releases) -> _Lack:

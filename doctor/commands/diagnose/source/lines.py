@@ -40,8 +40,8 @@ class _Suspect:
         return seen
 
     def gone(self, source: Source) -> list[Statement]:
-        view = self.view(source)
-        return [item for item in self.found if item.gist not in view]
+        """Returns those that it has less often. One that has moved to another function is still there."""
+        return [item for item in self.found if _count(item, source) < _count(item, self.source)]
 
     def added(self, source: Source) -> list[str]:
         """Returns the tests and assignments that are new. One more use of the name mends nothing."""
@@ -154,6 +154,10 @@ def _last_of_libraries(error: Error) -> list[TracebackFrame]:
             break
         last.setdefault(frame.library, frame)
     return list(last.values())
+
+
+def _count(item: Statement, source: Source) -> int:
+    return sum(other.gist == item.gist for other in statements(source, item.path))
 
 
 def _uses(source: Source, paths: list[str], use: str) -> list[Statement]:

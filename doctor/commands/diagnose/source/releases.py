@@ -21,7 +21,7 @@ from ....knowledge.tables import table
 from ....languages.python.syntax import parse
 
 _STRIDES = (0, 1, 4, 16, 64)  # how many releases away the search looks, before it halves
-_SECONDS = 80  # after which no further release is asked for
+_SECONDS = 60  # after which no further release is read
 _NOT_RUN = ("modular_", "dummy_")
 
 
@@ -79,7 +79,7 @@ class Releases:
     def own(self, name: str | None) -> list[Source]:
         """Returns the release that ran. For a checkout that is only described, the two around it."""
         package, history = self.environment.packages.get(name or ""), history_of(name or "")
-        if not package or not package.version:
+        if not package or not package.version or time.monotonic() > self._until:
             return []
         root = Path(package.metadata_path).parent if package.metadata_path else None
         if root and (root / module_of(package.name)).is_dir():

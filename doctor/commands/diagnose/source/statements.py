@@ -64,7 +64,8 @@ def statements(source: Source, path: str) -> list[Statement]:
 
 def statement_at(source: Source, path: str, frame: TracebackFrame) -> Statement | None:
     """Goes by the line that the frame quotes, since the numbers differ in a checkout."""
-    inside = [item for item in statements(source, path) if frame.function in (item.function, "")]
+    function = "" if frame.function.endswith(("lambda>", "comp>", "genexpr>")) else frame.function
+    inside = [item for item in statements(source, path) if function in (item.function, "")]
     quoted = plain(frame.code.partition(" #")[0])
     fitting = [item for item in inside if (quoted in plain(item.code) if quoted else frame.line in item.lines)]
     return min(fitting, key=lambda item: min(abs(number - (frame.line or 0)) for number in item.lines), default=None)
