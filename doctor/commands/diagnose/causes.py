@@ -26,7 +26,7 @@ from .source.unset import never_set
 from .stated import with_stated
 from .symptoms import Symptoms
 from .tracebacks import Error, processes
-from .unmet import unmet_requirement
+from .unmet import unmet_requirement, unsupported_pair
 
 _MAX_CAUSES = 3
 
@@ -93,6 +93,7 @@ class _Explainer:
             (2, lambda error: [never_set(error, self.releases)]),
             (2, lambda error: [mismatch(error)]),
             (2, lambda error: [withdrawn(error, self.environment) or outpaced(error, self.environment)]),
+            (3, lambda error: [unsupported_pair(error, self.environment, self.foreseen)]),
         ]
         return (
             self._first(known, chain)
@@ -108,7 +109,11 @@ class _Explainer:
         return None
 
     def _foreseen(self, error: Error) -> list[Finding]:
-        return [finding for finding in self.foreseen.findings if foresees(finding, error, self.symptoms.rules)]
+        found = (finding for finding in self.foreseen.findings if foresees(finding, error, self.symptoms.rules))
+        return [item if _has_pin(item) else _beside(item, self._release_with(error)) for item in found]
+
+    def _release_with(self, error: Error) -> Finding | None:
+        return unknown_model_type(error, self.environment) or lack(error, self.releases)
 
     def _missing(self, error: Error) -> Finding | None:
         """The history is asked first, since it needs no download."""
@@ -125,10 +130,12 @@ class _Explainer:
     def _slip(self, error: Error) -> Finding | None:
         """A class that only guesses at the releases gives way to what a comparison of them shows."""
         vague = classify(error, "vague") or self._in_rewritten_code(error)
+        if vague and vague.kind != "import":
+            return vague
         compared = mended(error, self.releases) if error.raised else None
         if not compared and messages.SLIP.match(error.statement):
             compared = introduced(error, self.releases)
-        return _beside(vague, compared) if vague and vague.kind != "import" else compared or vague
+        return compared or vague
 
     def _in_rewritten_code(self, error: Error) -> Finding | None:
         """A library's name that is quoted as undefined, without frames, is missed by unsloth's copy of its code."""
@@ -142,7 +149,9 @@ class _Explainer:
         if _has_pin(finding):
             return finding
         if finding.kind in ("rule", "file") and messages.refused_value(error.statement):
-            return _beside(finding, unknown_model_type(error, self.environment) or lack(error, self.releases))
+            return _beside(finding, self._release_with(error))
+        if finding.kind == "job" and finding.id in failures() and error.raised:
+            return _beside(finding, mended(error, self.releases), first=False)
         if finding.kind not in ("import", "argument"):
             return finding
         return _beside(with_dates(finding, self.environment), withdrawn(error, self.environment))

@@ -231,3 +231,11 @@ def test_the_versions_stand_in_for_frames_that_were_left_out():
     assert not cause_ids(message)
     assert not cause_ids(message, listing(transformers="4.57.3"))
     assert not cause_ids(traceback(message), listing(transformers="4.57.2"))
+
+
+def test_a_framework_beside_a_release_that_it_rules_out_is_only_a_warning():
+    environment, message = listing(ms_swift="4.0.0", transformers="5.3.0"), "RuntimeError: rows differ"
+    (cause,) = causes(traceback(message, "swift/a.py", "transformers/b.py"), environment)
+    assert (cause.id, cause.severity) == ("requirement-violated", "warning")
+    assert not causes(traceback(message), environment)
+    assert not causes(traceback(message, "swift/a.py", "pandas/b.py"), environment)
