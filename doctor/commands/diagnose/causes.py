@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial, reduce
 from typing import TYPE_CHECKING
 
 from ...core.model import Checkup, Environment, Finding, Location, Package
@@ -90,7 +91,6 @@ class _Explainer:
             (2, lambda error: [self._refused(error)]),
             (2, lambda error: [self._slip(error)]),
             (2, lambda error: [unmet_requirement(error, self.environment)]),
-            (2, lambda error: [never_set(error, self.releases)]),
             (2, lambda error: [mismatch(error)]),
             (2, lambda error: [withdrawn(error, self.environment) or outpaced(error, self.environment)]),
             (3, lambda error: [unsupported_pair(error, self.environment, self.foreseen)]),
@@ -128,14 +128,15 @@ class _Explainer:
         return found and _beside(found, mended(error, self.releases) or introduced(error, self.releases), first=False)
 
     def _slip(self, error: Error) -> Finding | None:
-        """A class that only guesses at the releases gives way to what a comparison of them shows."""
+        """A class that only guesses at the releases gives way to a line that has been mended."""
         vague = classify(error, "vague") or self._in_rewritten_code(error)
-        if vague and vague.kind != "import":
+        if not error.raised or (vague and vague.kind != "import"):
             return vague
-        compared = mended(error, self.releases) if error.raised else None
-        if not compared and messages.SLIP.match(error.statement):
-            compared = introduced(error, self.releases)
-        return compared or vague
+        later = mended(error, self.releases)
+        earlier = introduced(error, self.releases) if messages.SLIP.match(error.statement) else None
+        unset = never_set(error, self.releases)
+        found = list(filter(None, [later or vague, earlier, unset]))
+        return reduce(partial(_beside, first=False), found) if found else None
 
     def _in_rewritten_code(self, error: Error) -> Finding | None:
         """A library's name that is quoted as undefined, without frames, is missed by unsloth's copy of its code."""

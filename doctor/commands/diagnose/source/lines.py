@@ -64,7 +64,7 @@ class _Suspect:
 
 def mended(error: Error, releases: Releases) -> Finding | None:
     """Returns the finding for a line that a release soon after changes or guards."""
-    suspects = {item.source: item for item in _suspects(error, releases)}
+    suspects = {item.source: item for item in _suspects(error, releases) if len(item.found) <= _MAX_USES}
     change = releases.nearest([(source, item.is_changed) for source, item in suspects.items()], later=_MENDED_DAYS)
     return _finding("line-changed-later", change, _difference(suspects[change.own], change.other)) if change else None
 
@@ -116,7 +116,7 @@ def _suspects(error: Error, releases: Releases) -> Iterator[_Suspect]:
     elif is_rare and not any(re.search(use, frame.code) for frame in error.frames[-_MAX_DEPTH:]):
         # People leave out the last frames.
         users = list(filter(None, (_user(source.name, word, use, releases) for source in releases.searched())))
-        yield from (item for item in users if len(users) <= 2 and len(item.found) <= _MAX_USES)
+        yield from users if len(users) <= 2 else ()
 
 
 def _may_raise(item: Statement, error: Error) -> bool:
@@ -161,9 +161,9 @@ def _count(item: Statement, source: Source) -> int:
 
 
 def _uses(source: Source, paths: list[str], use: str) -> list[Statement]:
-    """Returns the statements that match, those that read before those that assign."""
+    """Returns the statements that match, first those that may have failed."""
     found = [item for path in paths[: _MAX_USES + 1] for item in statements(source, path) if re.search(use, item.code)]
-    return sorted(found, key=lambda item: bool(re.search(rf"{use} = |^def ", item.code)))
+    return sorted(found, key=lambda item: (bool(re.search(rf"{use} = |^def |attr\(", item.code)), item.path.count("/")))
 
 
 def _bearing_on(item: Statement, earlier: list[Statement]) -> list[str]:

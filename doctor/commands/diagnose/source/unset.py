@@ -31,7 +31,7 @@ def never_set(error: Error, releases: Releases) -> Finding | None:
                 if len(stores) == 1 and (when := _when(stores[0])):
                     words = {"library": package, "name": f"{owner}.{found['name']}", "when": when}
                     finding = failures()["attribute-not-set"].worded(place=stores[0].place, **words)
-                    return replace(finding, packages=(package,))
+                    return replace(finding, packages=(package,), found=(f"{finding.title}.",))
     return None
 
 
