@@ -11,6 +11,7 @@ from ..checks.examine import examine
 from ..checks.interface import Verdict
 from ..checks.remedies import Trials
 from ..checks.rules.catalog import load_rules
+from ..core.guarded import guarded
 from ..core.model import Checkup, Environment, Package, Run
 from ..core.progress import Show
 from ..knowledge.rules import built_in_ids
@@ -45,7 +46,10 @@ class Examination:
             checkup = self.of(environment, request.deep)
         if try_remedies:  # a folder's runs may be remembered ones, which have no code to judge
             trials = Trials(environment, () if self.subject.inputs.found else checkup.runs, self.rules)
-            checkup = replace(checkup, findings=tuple(map(trials.reordered, checkup.findings)))
+            unchecked = list(checkup.unchecked)
+            with guarded("whether the remedies suit the other packages", unchecked):
+                checkup = replace(checkup, findings=tuple(map(trials.reordered, checkup.findings)))
+            checkup = replace(checkup, unchecked=tuple(unchecked))
         checkup = replace(
             checkup,
             fail_on=request.fail_on or settings.fail_on,

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from ...core.cache import NO_CACHE
-from ...core.model import UNKNOWN, Call, Run, Symbol
+from ...core.model import UNKNOWN, Call, Symbol
 from ...core.names import matches, within
 from ...core.optional_files import read_optional_text
 from ...languages.python.index.installed import installed_in
@@ -20,21 +18,10 @@ def patches(facts: Facts, *patterns: Fact) -> Fact:
     """Whether the script may replace one of these names: by an assignment, with `mock.patch` or in `sys.modules`."""
     names = texts(patterns)
     mocked = map(_patched_by, facts.calls.matching(["**.mock.patch", "**.mock.patch.object"]))
-    modules = list(stand_ins(facts.run))
+    modules = facts.run.code.stand_ins
     supplied = any(within(name, module) or name == f"sys.modules.{module}" for module in modules for name in names)
     replaced = supplied or bool(facts.assignments.matching(names))
     return Fact(replaced or any(matches(name, names) for name in mocked if name))
-
-
-def stand_ins(run: Run) -> Iterator[str]:
-    """Yields the names under which the run puts a module into `sys.modules`."""
-    for assignment in run.code.assignments:
-        if assignment.name.startswith("sys.modules."):
-            yield assignment.name[len("sys.modules.") :]
-    for call in run.code.calls:
-        if call.callee in ("sys.modules.setdefault", "sys.modules.update") and call.args:
-            keys = call.args[0] if isinstance(call.args[0], dict) else call.args[:1]
-            yield from (key for key in keys if isinstance(key, str))
 
 
 def _patched_by(call: Call) -> str:

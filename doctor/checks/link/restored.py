@@ -8,13 +8,12 @@ from ...core.model import Environment, Run
 from ...core.names import within
 from ...core.versions import Match, parse_range
 from ...knowledge.tables import table
-from ..facts.workarounds import stand_ins
 from .walk import Break
 
 
 def not_restored(breaks: Sequence[Break], run: Run, environment: Environment) -> list[Break]:
     """Leaves out those whose missing name the run supplies, or a library that it imports before the name is used."""
-    supplied, assigned = set(stand_ins(run)), {assignment.name for assignment in run.code.assignments}
+    supplied, assigned = run.code.stand_ins, {assignment.name for assignment in run.code.assignments}
     order = list(dict.fromkeys(imported.module.partition(".")[0] for imported in run.code.imports))
     return [
         item

@@ -10,8 +10,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from .values import Location, Setting, Unchecked
+
+_MODULES = "sys.modules."
 
 
 @dataclass(frozen=True)
@@ -136,3 +139,13 @@ class Code:
     missing: tuple[Import, ...] = ()  # imports of modules that a package of the user's does not have
     complete: bool = False  # every file that the run executes outside the libraries was read
     unchecked: tuple[Unchecked, ...] = ()
+
+    @cached_property
+    def stand_ins(self) -> frozenset[str]:
+        """The names under which it puts a module into `sys.modules`."""
+        names = [item.name[len(_MODULES) :] for item in self.assignments if item.name.startswith(_MODULES)]
+        for call in self.calls:
+            if call.callee in (f"{_MODULES}setdefault", f"{_MODULES}update") and call.args:
+                keys = call.args[0] if isinstance(call.args[0], dict) else call.args[:1]
+                names += [key for key in keys if isinstance(key, str)]
+        return frozenset(names)

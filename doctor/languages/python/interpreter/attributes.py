@@ -34,6 +34,7 @@ _SAME_AS = {"importlib_metadata": "importlib.metadata", "typing_extensions": "ty
 
 
 def resolve(it: Interpreter, name: str) -> Value:
+    """Returns what a library's dotted name stands for."""
     if len(name) > _MAX_NAME:
         return UNKNOWN
     top, dot, rest = name.partition(".")
@@ -83,6 +84,7 @@ def optional(it: Interpreter, owner: Value, name: str) -> Value:
 
 
 def special(it: Interpreter, owner: Value, name: str) -> Value:
+    """Returns a method such as `__len__` from the object's class, or MISSING."""
     if type(owner) is Class and type(owner.metaclass) is Class:
         found = lineage.find(owner.metaclass.classes, name)[0]
         return Bound(found, owner) if type(found) is Function else MISSING

@@ -34,6 +34,7 @@ def default_nodes(node: FunctionNode) -> dict[str, ast.expr]:
     return {arg.arg: default for arg, default in pairs if default}
 
 
+@lru_cache(maxsize=1024)
 def signature_of(function: Function) -> Signature:
     spec = function.node.args
     return Signature(

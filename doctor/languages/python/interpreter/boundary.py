@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 from ....core.model import UNKNOWN, Location, Setting, Symbol
 from ....core.model.shown import show
 from ....core.names import matches
+from ....knowledge.tables import table
 from . import unread
 from .errors import Raised
 from .recorder import freeze
 from .surroundings import Input
-from .values import MISSING, Arguments, Bound, Class, Function, Instance, Super, Value, is_vague
+from .values import MISSING, Arguments, Bound, Class, Frame, Function, Instance, Super, Value, is_vague
 
 if TYPE_CHECKING:
     from .core import Interpreter
@@ -118,6 +119,15 @@ def is_own(target: Value) -> bool:
     if type(inner) is Symbol:
         return inner.name.startswith(("builtins.", "copy."))
     return type(inner) is Function and inner.home.module.in_project
+
+
+def left_unread(it: Interpreter, owner: Value, name: str, frame: Frame) -> Symbol | None:
+    """Returns the name of a function of torch that another library may call. It changes nothing that we follow."""
+    if it.certain or type(owner) is not Symbol or frame.module.in_project:
+        return None
+    top, whole = owner.name.partition(".")[0], f"{owner.name}.{name}"
+    crosses = top in table("link")["shallow"] and top != frame.module.name.partition(".")[0]
+    return Symbol(whole) if crosses and whole not in it.surroundings.constants else None
 
 
 def only_logs(owner: Value, method: str) -> bool:

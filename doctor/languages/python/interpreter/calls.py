@@ -95,12 +95,10 @@ def _cached(it: Interpreter, target: Wrapped, given: Arguments) -> Value:
 
 
 def _function(it: Interpreter, function: Function, given: Arguments) -> Value:
-    if function.running > (_MAX_RECURSION if it.strict else 1) or it.depth >= _MAX_DEPTH:
+    if (function.running and not _may_recur(it, function, given)) or it.depth >= _MAX_DEPTH:
         return unread.call(it, function, given)
     if function.home.module.in_project:
-        # A call at the top of a module, such as of a decorator that registers, is itself a piece of the code.
-        worn = it.frame.function and function.runs >= _MAX_RUNS and (function.ran_for_certain or not it.certain)
-        return unread.call(it, function, given) if worn else run(it, function, given)
+        return unread.call(it, function, given) if _has_run_enough(it, function) else run(it, function, given)
     from_project, speculating = it.frame.module.in_project, it.speculating
     if not it.certain and not speculating:
         allowed, it.speculating = min(_speculative_steps(given), it.steps_left), True
@@ -119,6 +117,19 @@ def _function(it: Interpreter, function: Function, given: Arguments) -> Value:
             it.library_steps_left -= allowed - it.steps_left
         it.steps_left, it.speculating = it.steps_left + kept, speculating
     return unread.call(it, function, given)
+
+
+def _has_run_enough(it: Interpreter, function: Function) -> bool:
+    if not it.frame.function:  # a call at the top of a module, such as of a decorator, is itself a piece of the code
+        return False
+    limit = 1 if it.may_have_ended else _MAX_RUNS  # no error can be certain any more, so one look is enough
+    return function.runs >= limit and (function.ran_for_certain or not it.certain)
+
+
+def _may_recur(it: Interpreter, function: Function, given: Arguments) -> bool:
+    """Going deeper teaches more only where the run certainly does it, or where a known container is taken apart."""
+    walks = it.certain or any(type(content(value)) in (Table, Items) and content(value) for value in given.values())
+    return function.running <= (_MAX_RECURSION if it.strict and walks else 1)
 
 
 def _speculative_steps(given: Arguments) -> int:

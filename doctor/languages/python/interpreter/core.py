@@ -17,7 +17,6 @@ from .surroundings import Surroundings
 from .values import MISSING, Arguments, Frame, Value, now
 
 if TYPE_CHECKING:
-    from .branches import Flow
     from .installed import Libraries
     from .project import Project
 
@@ -116,12 +115,6 @@ class Interpreter:
         self.steps_left -= 1
         return expressions.EVALUATORS.get(type(node), expressions.unknown)(self, node, frame)
 
-    def execute(self, body: Sequence[ast.stmt], frame: Frame) -> Flow:
-        return statements.execute(self, body, frame)
-
-    def assign(self, target: ast.expr, value: Value, frame: Frame) -> None:
-        statements.assign(self, target, value, frame)
-
     def bind(self, name: str, value: Value, frame: Frame) -> None:
         if name in frame.outer_names:
             self.heap.store_name(frame.outer_names[name], name, value)
@@ -130,19 +123,13 @@ class Interpreter:
             frame.journal.setdefault(name, frame.names.get(name, MISSING))
         frame.names[name] = value
 
-    def call(self, target: Value, given: Arguments) -> Value:
-        return calls.call(self, target, given)
-
     def apply(self, target: Value, *args: Value) -> Value:
         return calls.call(self, target, Arguments(args))
 
-    def attribute(self, owner: Value, name: str) -> Value:
-        return attributes.attribute(self, owner, name)
-
-    def special(self, owner: Value, name: str) -> Value:
-        """Returns a method such as `__len__` from the object's class, or MISSING."""
-        return attributes.special(self, owner, name)
-
-    def resolve(self, name: str) -> Value:
-        """Returns what a library's dotted name stands for."""
-        return attributes.resolve(self, name)
+    # The parts of the interpreter reach each other through these, and so need not import each other.
+    execute = statements.execute
+    assign = statements.assign
+    call = calls.call
+    attribute = attributes.attribute
+    special = attributes.special
+    resolve = attributes.resolve

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import re
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from ....core.model import UNKNOWN, Symbol
@@ -36,12 +35,14 @@ _MAX_ANCESTORS = 60  # each look-up of a method passes over them
 # Libraries whose decorators pass the arguments on unchanged. Any other may supply its own, as Hydra's and click's do.
 _TRANSPARENT = ("builtins.", "functools.", "torch.", "abc.", "typing.", "contextlib.")
 _FOLLOWED = frozenset(["cache", "cached_property", "classmethod", "dataclass", "lru_cache", "property", "staticmethod"])
+_HARMLESS = frozenset(table("link")["transparent"].split()) - _FOLLOWED
 _PLAIN_METACLASSES = (Symbol("abc.ABCMeta"), Symbol("builtins.type"), Symbol("enum.EnumMeta"), Symbol("enum.EnumType"))
 
 
-@lru_cache(maxsize=None)
-def _harmless_decorators() -> frozenset[str]:
-    return frozenset(table("link")["transparent"].split()) - _FOLLOWED
+def is_harmless(decorator: ast.expr, frame: Frame) -> bool:
+    """Whether it is a library's decorator that changes nothing but the documentation, or the like."""
+    spelt = dotted(decorator.func if isinstance(decorator, ast.Call) else decorator) or ""
+    return not frame.module.in_project and spelt.rpartition(".")[2] in _HARMLESS
 
 
 def make_function(it: Interpreter, node: FunctionNode, frame: Frame) -> Function:
@@ -70,8 +71,7 @@ def _decorated(
 ) -> Value:
     value = made
     for expression in reversed(node.decorator_list):
-        spelt = dotted(expression.func if isinstance(expression, ast.Call) else expression) or ""
-        if not frame.module.in_project and spelt.rpartition(".")[2] in _harmless_decorators():
+        if is_harmless(expression, frame):
             continue
         decorator = it.evaluate(expression, frame)
         name = decorator.name if type(decorator) is Symbol else getattr(getattr(decorator, "call", None), "callee", "")

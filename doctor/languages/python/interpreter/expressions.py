@@ -12,11 +12,11 @@ from ....core.model import UNKNOWN, Symbol
 from ..syntax import subscript
 from . import boundary, registries, texts
 from .containers import get_item, iterate, make_set, store, update
-from .definitions import make_function
+from .definitions import is_harmless, make_function
 from .errors import Raised
 from .native import MAX_LENGTH, bounded, compute, make_tuple
 from .operators import arithmetic, compare, truth
-from .values import MISSING, Arguments, Frame, Items, Table, Value, all_true, is_constant, maybe, negated
+from .values import CONSTANTS, MISSING, Arguments, Frame, Items, Table, Value, all_true, is_constant, maybe, negated
 
 if TYPE_CHECKING:
     from .core import Interpreter
@@ -47,7 +47,7 @@ def _yield(it: Interpreter, node: ast.Yield | ast.YieldFrom, frame: Frame) -> Va
 
 
 def _constant(_it: Interpreter, node: ast.Constant, _frame: Frame) -> Value:
-    return bounded(node.value) if is_constant(node.value) else UNKNOWN
+    return bounded(node.value) if type(node.value) in CONSTANTS else UNKNOWN
 
 
 def _name(it: Interpreter, node: ast.Name, frame: Frame) -> Value:
@@ -84,16 +84,13 @@ def _slice(it: Interpreter, node: ast.Slice, frame: Frame) -> Value:
 def elements(it: Interpreter, nodes: Sequence[ast.expr], frame: Frame) -> Items:
     found = Items()
     for node in nodes:
-        starred = isinstance(node, ast.Starred)
-        more = (
-            iterate(it, it.evaluate(node.value, frame)) if isinstance(node, ast.Starred) else [it.evaluate(node, frame)]
-        )
+        more = iterate(it, it.evaluate(node.value, frame)) if type(node) is ast.Starred else [it.evaluate(node, frame)]
         if found.open or len(found) > MAX_LENGTH:
             found.open = True
             it.heap.forget(tuple(more))
         else:
             found += more
-            found.open = starred and getattr(more, "open", False)
+            found.open = type(more) is Items and more.open
     return found
 
 
@@ -263,7 +260,9 @@ def call(it: Interpreter, node: ast.Call, frame: Frame, discarded: bool = False)
         owner, name = it.evaluate(node.func.value, frame), node.func.attr
         if boundary.only_logs(owner, name) and not frame.module.in_project:
             return UNKNOWN
-        target = _member(it, owner, node.func, frame)
+        target = boundary.left_unread(it, owner, name, frame) or _member(it, owner, node.func, frame)
+    elif isinstance(node.func, ast.Call) and node.args and is_harmless(node.func, frame):
+        return it.evaluate(node.args[0], frame)
     else:
         target = it.evaluate(node.func, frame)
     given = _arguments(it, node, frame)

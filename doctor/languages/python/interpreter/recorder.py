@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from ....core.model import UNKNOWN, Assignment, Call, Import, Location, Reference, Setting, Symbol
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 
 _MAX_VALUES = 2000  # of one argument; containers can hold each other, or themselves
+_AS_THEY_ARE = frozenset([str, int, float, bool, type(None), Symbol])
 _SURROUNDINGS = re.compile(
     r"(?i)version|capability|is_nccl_available"
     r"|^(hasattr|platform|darwin|win32|nt|signature|getfullargspec|co_varnames|fields|__dataclass_fields__)$"
@@ -39,6 +41,8 @@ _OF_ANOTHER_VERSION = frozenset(["AttributeError", "ImportError", "ModuleNotFoun
 
 def freeze(value: Value) -> object:
     """Returns a value of the model: a copy that later statements cannot change."""
+    if value is UNKNOWN or type(value) in _AS_THEY_ARE:
+        return value
     room = _MAX_VALUES
 
     def copy(item: Value, depth: int) -> object:
@@ -58,14 +62,20 @@ def freeze(value: Value) -> object:
             return {**plain, UNKNOWN: UNKNOWN} if more or len(plain) < len(item) else plain
         if isinstance(item, str):
             return str(item)
-        return item if type(item) in (int, float, bool, type(None), Symbol) else UNKNOWN
+        return item if type(item) in _AS_THEY_ARE else UNKNOWN
 
     return copy(value, 0)
 
 
 def _size(value: object) -> int:
-    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return 1 + sum(map(_size, items))
+    if not isinstance(value, (dict, list)):
+        return 1
+    return 1 + sum(map(_size, value.values() if isinstance(value, dict) else value))
+
+
+@lru_cache(maxsize=65536)
+def _names_surroundings(node: ast.expr) -> bool:
+    return any(map(_SURROUNDINGS.search, words_in(node)))
 
 
 class Recorder:
@@ -172,8 +182,7 @@ class Recorder:
 
     def _asks_about_surroundings(self, node: ast.expr) -> bool:
         """Whether an expression looks at a version, the platform, a GPU's generation or what a library accepts."""
-        words = words_in(node)
-        return not words.isdisjoint(self._probes) or any(map(_SURROUNDINGS.search, words))
+        return _names_surroundings(node) or not words_in(node).isdisjoint(self._probes)
 
     def _adapts(self, node: ast.expr | ast.stmt, frame: Frame) -> None:
         lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ....core.model import UNKNOWN, Location, Symbol
+from ....core.model import UNKNOWN, Symbol
 from ..syntax import dotted, subscript
 from . import branches, definitions, expressions, imports
 from .attributes import set_attribute
@@ -19,6 +19,8 @@ from .values import MISSING, Class, Frame, Items, Table, Value
 if TYPE_CHECKING:
     from .core import Interpreter
 
+_NEXT = Flow.NEXT
+
 
 def execute(it: Interpreter, body: Sequence[ast.stmt], frame: Frame) -> Flow:
     in_project = frame.module.in_project
@@ -28,12 +30,12 @@ def execute(it: Interpreter, body: Sequence[ast.stmt], frame: Frame) -> Flow:
             raise OutOfSteps
         it.frame, it.line = frame, node.lineno
         if in_project:
-            it.place = Location(frame.module.path, node.lineno)
+            it.place = frame.at(node)
         handler = _HANDLERS.get(type(node).__name__)
         flow = handler(it, node, frame) if handler else None
-        if flow is not None and flow is not Flow.NEXT:
+        if flow is not None and flow is not _NEXT:
             return flow
-    return Flow.NEXT
+    return _NEXT
 
 
 def assign(it: Interpreter, target: ast.expr, value: Value, frame: Frame) -> None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from itertools import count
 from typing import Any, Dict, List, Union
 
@@ -19,21 +20,26 @@ FunctionNode = Union[ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda]
 MISSING: Value = object()  # certainly absent
 CONSTANTS = frozenset([str, int, float, bool, bytes, type(None)])
 now = count(1).__next__
+_location = lru_cache(maxsize=65536)(Location)  # a line is met many times
 
 
 class Items(List[Value]):
     """A list, a set or an iterator. When it is `open`, further items may follow those that it holds."""
 
+    __slots__ = ("born", "kind", "open")
+
     def __init__(self, items: Iterable[Value] = (), open_: bool = False, kind: str = "list") -> None:
-        super().__init__(items)
+        self.extend(items)
         self.open, self.kind, self.born = open_, kind, now()
 
 
 class Table(Dict[Value, Value]):
     """A dict, or the attributes of an object. When it is `open`, it may have further keys."""
 
+    __slots__ = ("born", "doubtful", "open", "stated")
+
     def __init__(self, items: Any = (), open_: bool = False) -> None:
-        super().__init__(items)
+        self.update(items)
         self.open, self.born = open_, now()
         self.doubtful: set[Value] = set()  # keys that may be absent
         self.stated: dict[str, Setting] = {}  # where its items were written, so that `**kwargs` keeps that
@@ -73,12 +79,12 @@ class Frame:
         self.journal: dict[str, Value] | None = None  # inside an undecided branch: what its assignments replaced
 
     def get(self, name: str) -> Value:
-        if self.load:
+        if self.load is not None:
             self.load(name)
         return self.names.get(name, MISSING)
 
     def at(self, node: ast.expr | ast.stmt) -> Location:
-        return Location(self.module.path, node.lineno)
+        return _location(self.module.path, node.lineno)
 
 
 class Function:

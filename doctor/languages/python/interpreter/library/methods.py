@@ -95,7 +95,8 @@ def _of_table(it: Interpreter, table: Table, name: str, given: Arguments) -> Val
         keys = iterate(it, table)
         if name == "keys":
             return Items(keys, keys.open, "set")
-        return Items([table[key] if name == "values" else (key, table[key]) for key in keys], keys.open)
+        values = map(table.__getitem__, keys)
+        return Items(values if name == "values" else zip(keys, values), keys.open)
     if name == "copy":
         it.spend(len(table))
         return table.duplicate()
