@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..core import looks
@@ -15,6 +16,7 @@ from ..core.errors import InputError
 from ..core.files import read_text
 from ..core.model import UNKNOWN, Environment, Launch, Setting, Unchecked
 from ..core.model.run import Use
+from ..core.optional_files import read_optional_text
 from ..core.versions import parse_version
 from ..knowledge.libraries import listed, package_of
 from ..knowledge.tables import table
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
 
 _READ = (*SUFFIXES, ".toml", ".args", ".py")
 _NEVER_MADE = (".args", "default_config.yaml")  # by a run: HfArgumentParser and accelerate look for them unasked
+_DOTENV_NAME = re.compile(r"(?m)^[ \t]*(?:export[ \t]+)?'?(\w+)'?[ \t]*=")
 _MAX_USES = 200
 _PLATFORMS = {"linux": "linux", "macos": "darwin", "windows": "win32"}
 
@@ -79,6 +82,7 @@ class Reading(Surroundings):
         self._written: set[str | None] = set()
         for name, setting in launch.variables.items():
             self.variables[name], self.variables.stated[name] = setting.value, setting
+        self.variables.open = "*" in launch.variables
         self.argv = _argv(launch)
         self.constants["sys.argv"] = Items(map(self._offered, self.argv)) if launch.words else UNKNOWN
         if entering:
@@ -145,6 +149,14 @@ class Reading(Surroundings):
             return self.variables.get(name, UNKNOWN)
         return self.inherited(name)
 
+    def dotenv_names(self) -> list[str] | None:
+        script = Path(os.path.abspath(self.path_of(self.launch.script or "")))
+        folders = dict.fromkeys([*script.parents, Path(os.path.abspath(self.folder))])
+        files = [str(folder / ".env") for folder in folders if looks.isfile(folder / ".env")]
+        if not files and (self.environment.interpreter is None or self.environment.variables.get("CI")):
+            return None  # it is kept out of the repository
+        return [name for file in files for name in _DOTENV_NAME.findall(read_optional_text(file))]
+
     def read(self, path: str) -> str | None:
         """Only configs are read: other files are data, and may be large."""
         full = self.path_of(path)
@@ -197,6 +209,11 @@ class Reading(Surroundings):
         """Returns `sys.argv[1:]` as it now stands."""
         argv = iterate(it, it.resolve("sys.argv"))
         return Items(argv[1:], argv.open)
+
+    def keeps_arguments(self, it: Interpreter) -> bool:
+        """Whether `sys.argv` still is what the launch gave."""
+        now = self.arguments(it)
+        return not self.launch.words or (now == self.argv[1:] and not now.open)
 
     def without_hidden(self, words: Iterable[Value]) -> tuple[list[Value], list[str]]:
         """Returns the words without the flags that are under suspicion and their values, and those flags."""

@@ -2,6 +2,7 @@
 
 import json
 
+from envdoctor.checks.remedies import Trials
 from support.cases import run, write_files
 
 RULE = """\
@@ -37,3 +38,10 @@ def test_a_harmless_one_keeps_its_place(project):
     found = remedies(project, "huggingface-hub==0.25.0\ndiffusers==0.30.0")
     assert found[0]["install"] == ["huggingface-hub==0.26.0"]
     assert "new error" not in str(found)
+
+
+def test_a_fault_in_the_trial_leaves_the_finding(project, monkeypatch):
+    monkeypatch.setattr(Trials, "_tried", lambda *_: 1 / 0)
+    monkeypatch.delenv("ENVDOCTOR_DEBUG")
+    found = remedies(project, "huggingface-hub==0.25.0\ndiffusers==0.25.0")
+    assert found[0]["install"] == ["huggingface-hub==0.26.0"]

@@ -75,6 +75,7 @@ class State:
         if name.isidentifier():
             self.assign(name, (hole(f"${name}"),) if value is None else value, word.location, export=True)
         elif not known(name):
+            self._change_any(word, "export")
             self.note(
                 f"what {shown(word.text)} exports", word.location, "it is not known here; set its variables first"
             )
@@ -86,6 +87,12 @@ class State:
         if word.text.isidentifier():
             self.values[word.text] = ()
             self.exports[word.text] = Setting(None, f"{spelling} {word.text}", word.location)
+        elif not known(word.text):
+            self._change_any(word, spelling)
+
+    def _change_any(self, word: Word, spelling: str) -> None:
+        """The name `*` stands for any variable that is not set by name."""
+        self.exports["*"] = Setting(UNKNOWN, f"{spelling} {shown(word.text)}", word.location)
 
     def path(self, text: str) -> str:
         return os.path.normpath(os.path.join(self.folder, text))

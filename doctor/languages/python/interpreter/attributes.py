@@ -280,7 +280,7 @@ def _of_super(it: Interpreter, view: Super, name: str) -> Value:
 
 
 def set_attribute(it: Interpreter, owner: Value, name: Value, value: Value, plainly: bool = False) -> None:
-    """`plainly` leaves out the class's `__setattr__`. The value MISSING deletes the attribute."""
+    """`plainly` leaves out the class's own hooks. The value MISSING deletes the attribute."""
     kind = type(owner)
     it.recorder.assigned(owner, name if isinstance(name, str) else "*", UNKNOWN if value is MISSING else value)
     if kind is Instance:
@@ -311,12 +311,14 @@ def _set_on_instance(it: Interpreter, owner: Instance, name: Value, value: Value
         it.heap.forget(own)
         it.heap.lose(value)
         return
+    method, args = ("__delattr__", (name,)) if value is MISSING else ("__setattr__", (name, value))
+    hook = MISSING if plainly else special(it, owner, method)
+    if type(hook) is Bound and (type(hook.function) is Function or hook.function.name in it.models):
+        it.apply(hook, *args)
+        return
     if value is MISSING:
         it.heap.remove(own, name)
-        return
-    hook = MISSING if plainly else special(it, owner, "__setattr__")
-    if type(hook) is Bound and (type(hook.function) is Function or hook.function.name in it.models):
-        it.apply(hook, name, value)
+        it.heap.forget(content(owner) if hook is not MISSING else None)  # `__delattr__ = dict.__delitem__`
         return
     found = lineage.find(owner.cls.lineage, name)[0] if owner.cls else MISSING
     if type(found) is Wrapped and found.kind == "property":

@@ -50,6 +50,10 @@ class Surroundings:
         """Returns a variable that neither the launch nor the program sets, as a library would find it."""
         return UNKNOWN
 
+    def dotenv_names(self) -> list[str] | None:
+        """Returns the variables that the project's `.env` files name, or None if it may have one that is not here."""
+        return None
+
     def read(self, path: str) -> str | None:
         """Returns the text of a file that the program opens, if it can be known."""
         return None

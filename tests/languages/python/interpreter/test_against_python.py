@@ -152,6 +152,10 @@ WORKING = {
     "registered": "from trainlib.registry import register\nregister('lion')(dict)\nbuild('lion')",
     "changed by unread code": "import pickle\nd = {}\ngetattr(d, pickle.loads(pickle.dumps('update')))(a=1)\nd['a']",
     "changed in a loop": "import os\nd = {}\nfor _ in os.listdir('.'):\n    d['a'] = 1\nd['a']",
+    "deleted by a hook": "class D(dict):\n    __delattr__ = dict.__delitem__\nd = D(x=1)\ndel d.x\nConfig(**d)",
+    "deleted by a method": (
+        "class D(dict):\n    def __delattr__(self, name):\n        del self[name]\nd = D(x=1)\ndel d.x\nConfig(**d)"
+    ),
     "generator": "def values():\n    yield 1\n    yield 0\nConfig(steps=next(values()))",
     "long loop": "n = 0\nwhile n < 100000:\n    n += 1\nassert n == 100000",
     "huge constant": "x = [0] * 10**6\ny = 2 ** 10**5\nassert len(x) == 10**6",

@@ -262,19 +262,14 @@ def _hasattr(it: Interpreter, given: Arguments) -> Value:
     return False if value is MISSING else maybe(is_definite(it, value) or None)
 
 
-@MODELS.add("builtins.setattr")
+@MODELS.add("builtins.setattr", "builtins.delattr")
 def _setattr(it: Interpreter, given: Arguments) -> None:
-    attributes.set_attribute(it, given.get(0), content(given.get(1)), given.get(2))
+    attributes.set_attribute(it, given.get(0), content(given.get(1)), given.get(2, default=MISSING))
 
 
-@MODELS.add("builtins.object.__setattr__")
+@MODELS.add("builtins.object.__setattr__", "builtins.object.__delattr__")
 def _plain_setattr(it: Interpreter, given: Arguments) -> None:
-    attributes.set_attribute(it, given.get(0), content(given.get(1)), given.get(2), plainly=True)
-
-
-@MODELS.add("builtins.delattr")
-def _delattr(it: Interpreter, given: Arguments) -> None:
-    attributes.set_attribute(it, given.get(0), content(given.get(1)), MISSING)
+    attributes.set_attribute(it, given.get(0), content(given.get(1)), given.get(2, default=MISSING), plainly=True)
 
 
 @MODELS.add("builtins.object.__getattribute__")

@@ -105,8 +105,15 @@ def _update_variables(it: Interpreter, given: Arguments) -> None:
 
 
 @MODELS.add("dotenv.load_dotenv", "dotenv.main.load_dotenv")
-def _load_dotenv(it: Interpreter, _given: Arguments) -> Value:
-    it.surroundings.variables.open = True
+def load_dotenv(it: Interpreter, given: Arguments) -> Value:
+    """Makes the variables unknown that a `.env` file may set. Their values are often secrets, and are not read."""
+    names = None if given.args or given.keywords.keys() - {"override"} else it.surroundings.dotenv_names()
+    if names is None:
+        it.recorder.assigned(ENVIRON, "*", UNKNOWN)
+        it.surroundings.variables.open = True
+    for name in names or ():
+        if given.get(3, "override", False) is not False or it.surroundings.variables.get(name) is None:
+            _set_variable(it, Arguments([name, UNKNOWN]))
     return UNKNOWN
 
 
