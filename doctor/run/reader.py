@@ -19,6 +19,7 @@ from .artifacts.uses import all_uses
 from .collect import Collector
 from .following import Followed, Follower
 from .inputs import Inputs
+from .launch.launchers import names_unknown_code
 from .programs import entry_point, follow_program, started_by
 from .projects import project_of
 from .reading import Reading
@@ -64,7 +65,8 @@ def _run(launch: Launch, inputs: Inputs, environment: Environment, installed: In
     with guarded(f"the code of {launch.name}", reading.unchecked):
         code, suspicious = _surveyed(project, reading) if project else (code, False)
     program = launch.module or launch.program or launch.executable
-    if launch.words and not code.files and not code.unchecked and (program or not inputs.lenient):
+    said = code.unchecked or names_unknown_code(launch)
+    if launch.words and not code.files and not said and (program or not inputs.lenient):
         reason = "it could not be followed to its parser" if entry else "it was not found here"
         why = f"{reason}, so only its arguments were read"
         code = replace(code, unchecked=(Unchecked(f"the code of {program}", why),))

@@ -133,7 +133,7 @@ class Reading(Surroundings):
         return HOLE if self.program and template.startswith(("torchrun ", "deepspeed ", "accelerate ")) else UNKNOWN
 
     def set_by_launcher(self, name: str) -> bool:
-        return self.entering and name in ("RANK", "LOCAL_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE")
+        return name in ("RANK", "LOCAL_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE")
 
     def imported(self, it: Interpreter, top: str) -> None:
         if (

@@ -14,6 +14,7 @@ from .words import NAME, Word, hole, known, shown
 
 ASSIGNMENT = re.compile(rf"({NAME})(\[[^\]]*\])?(\+?)=(.*)", re.S)
 DECLARATIONS = ("export", "declare", "typeset", "local", "readonly")
+_READ_WHOLE = re.compile(rf"read (?:-r -d ''|-rd ''|-d '' -r) ({NAME})")
 _ACTIVATORS = {
     "conda": ("activate",),
     "mamba": ("activate",),
@@ -63,6 +64,14 @@ def declare(words: Sequence[Word], state: State) -> None:
             elif not assign(word.text, word.location, state, export) and export:
                 for text in fields(word.text, state):
                     state.export(Word(text, word.location))
+
+
+def read_whole(words: Sequence[Word], text: str, state: State) -> bool:
+    """`read -r -d '' NAME <<EOF`, which puts a whole here-document in a variable. False for any other command."""
+    found = _READ_WHOLE.fullmatch(" ".join(word.text or "''" for word in words))
+    if found:
+        state.assign(found[1], (text.strip(" \t\n"),), words[0].location)
+    return bool(found)
 
 
 def run_builtin(words: Sequence[Word], state: State) -> bool:

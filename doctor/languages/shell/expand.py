@@ -9,7 +9,7 @@ import re
 from fnmatch import fnmatchcase
 from typing import Callable
 
-from .lexer import MAX_DEPTH, ShellError, end_of
+from .lexer import MAX_DEPTH, ShellError, Token, end_of, tokenize
 from .state import State
 from .words import NAME, hole, known, opaque
 
@@ -44,6 +44,16 @@ def joined(raw: str, state: State, quoted: bool = False, depth: int = 0) -> str:
     expansion = _Expansion(state, split=False, depth=depth)
     expansion.read(raw, quoted)
     return " ".join(expansion.words())
+
+
+def here_document(token: Token, state: State, depth: int = 0) -> str:
+    """The text of the here-document that a word ends. A quoted word keeps it from being expanded."""
+    if re.search(r"""['"\\]""", token.text):
+        return token.body or ""
+    try:
+        return joined(token.body or "", state, quoted=True, depth=depth)
+    except ShellError:
+        return hole("<<" + token.text)
 
 
 class _Expansion:
@@ -151,10 +161,15 @@ class _Expansion:
         return value
 
     def substitution(self, text: str) -> str | None:
-        """Arithmetic, and the idioms by which a script finds its own folder."""
+        """Arithmetic, `cat` of a here-document, and the idioms by which a script finds its own folder."""
         if text.startswith("$((") and text.endswith("))"):
             return _arithmetic(joined(text[3:-2], self.state, depth=self.depth), self.state)
-        command = " ".join(text[2 if text[0] == "$" else 1 : -1].split())
+        inner = text[2 if text[0] == "$" else 1 : -1]
+        command = " ".join(inner.split())
+        if re.match(r"cat ?<<", command):
+            _, _, *rest = [token for token in tokenize(inner) if token.text != "\n"]
+            alone = len(rest) == 1 and rest[0].body
+            return here_document(rest[0], self.state, self.depth).rstrip("\n") if alone else None
         if command == "pwd":
             return os.path.abspath(self.state.folder)
         match = _PATH_COMMAND.fullmatch(command)

@@ -50,7 +50,12 @@ def is_housekeeping(launch: Launch) -> bool:
         return launch.module in data["housekeeping_modules"]
     if launch.script is not None:
         return os.path.basename(launch.script) in data["housekeeping_scripts"]
-    return not any(entry.what.startswith(_UNKNOWN_CODE) for entry in launch.unchecked)
+    return not names_unknown_code(launch)
+
+
+def names_unknown_code(launch: Launch) -> bool:
+    """Whether its script or module is a variable whose value is not known, which the launch itself notes."""
+    return any(entry.what.startswith(_UNKNOWN_CODE) for entry in launch.unchecked)
 
 
 def launcher_options(name: str, options: Sequence[Option], state: State) -> dict[str, Setting]:

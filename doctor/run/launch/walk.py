@@ -14,15 +14,15 @@ from ...core.model import Install, Launch, Location, Unchecked
 from ...core.model.run import CarriageReturn
 from ...knowledge.tables import table
 from ...languages.python.syntax import MAX_CODE
-from ...languages.shell.builtins import DECLARATIONS, activate, assign, declare, run_builtin
+from ...languages.shell.builtins import DECLARATIONS, activate, assign, declare, read_whole, run_builtin
 from ...languages.shell.conditions import holds, next_option
-from ...languages.shell.expand import fields, joined
+from ...languages.shell.expand import fields, here_document
 from ...languages.shell.flow import MAX_STEPS, Flow
 from ...languages.shell.lexer import ShellError
 from ...languages.shell.line_ends import carriage_return
 from ...languages.shell.state import State
 from ...languages.shell.syntax import Command, commands, parse
-from ...languages.shell.words import NAME, Word, hole, known, shown
+from ...languages.shell.words import NAME, Word, known, shown
 from .installs import installs_in
 from .launchers import is_housekeeping, read_launch
 from .make import recipes
@@ -148,8 +148,11 @@ class Shell(Flow):
             self.spend(sum(1 + len(text) // 20 for text in target.values.get(re.split(r"[+=]", word.text)[0], ())))
         if words and (status := _status([word.text for word in words], state)) is not None:
             return status
+        stdin = _stdin(node, where, state) if words else None
+        if stdin and not count and read_whole(words, stdin.text, state):
+            return False  # it meets the end of its input
         if words and not self.internal(words, target):
-            self.start(words, self.fork(target), _stdin(node, where, state))
+            self.start(words, self.fork(target), stdin)
             state.ended = words[0].text == "exec" and len(words) > 1
         return None
 
@@ -288,15 +291,9 @@ def _is_shell_script(word: Word, state: State) -> bool:
 
 
 def _stdin(node: Command, where: str | None, state: State) -> Word | None:
-    if node.stdin is None or node.stdin.body is None:
+    if node.stdin is None:
         return None
-    text = node.stdin.body
-    if not re.search(r"""['"\\]""", node.stdin.text):
-        try:
-            text = joined(text, state, quoted=True)
-        except ShellError:
-            text = hole("<<" + node.stdin.text)
-    return Word(text, Location(where, node.words[-1].line + 1) if where else None)
+    return Word(here_document(node.stdin, state), Location(where, node.words[-1].line + 1) if where else None)
 
 
 def _status(words: Sequence[str], state: State) -> bool | None:

@@ -30,6 +30,20 @@ done
 shift $((OPTIND - 1))
 python train.py --n $((N * 2)) $FAST "$@" ${FILE%.*} ${FILE%%.*} ${FILE##*/} ${FILE#x}
 """
+DOCUMENTS = r"""
+RATE=3
+read -r -d '' FIRST <<EOF
+train.py \
+   --lr $RATE \
+   --steps 5
+EOF
+LATER=$(cat <<-'END'
+	--name $RATE
+	--bf16
+END
+)
+python $FIRST $LATER
+"""
 MAKEFILE = """
 LR ?= 1e-4
 FLAGS = --lr $(LR)
@@ -51,6 +65,7 @@ train:
         "bash loop.sh --steps 5 --lr=3",
         "bash getopts.sh",
         "bash getopts.sh -f -n 4 rest",
+        "bash documents.sh",
         "make -s train",
         "make -s train LR=3",
     ],
@@ -59,8 +74,8 @@ def test_the_script_gets_the_same_arguments(line, project):
     words = shlex.split(line)
     if not shutil.which(words[0]):
         pytest.skip(f"{words[0]} is not installed")
-    files = {"loop.sh": OPTION_LOOP, "getopts.sh": GETOPTS, "Makefile": MAKEFILE, "train.py": ""}
-    write_files(project, {**files, "bin/python": "#!/bin/sh\nshift; printf '%s\\n' \"$@\"\n"})
+    files = {"loop.sh": OPTION_LOOP, "getopts.sh": GETOPTS, "documents.sh": DOCUMENTS, "Makefile": MAKEFILE}
+    write_files(project, {**files, "train.py": "", "bin/python": "#!/bin/sh\nshift; printf '%s\\n' \"$@\"\n"})
     (project / "bin" / "python").chmod(0o755)
     path = f"{project}/bin:/usr/bin:/bin"
     real = subprocess.run(words, env={"PATH": path}, capture_output=True, encoding="utf-8", check=True)
