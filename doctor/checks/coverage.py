@@ -51,11 +51,12 @@ def _nothing_examined(environment: Environment) -> Unchecked:
 
 
 def _unknown_releases(environment: Environment) -> Iterator[Unchecked]:
+    said = {word.rstrip(",") for item in environment.unchecked for word in item.what.split()}
     for name in sorted(listed("stack") & environment.packages.keys()):
         text = environment.packages[name].version
         version, last = release(text), release(newest()["versions"].get(name))
-        if not text and environment.packages[name].release:
-            continue  # a range, of which its reader has said that it is no exact pin
+        if not text and name in said:
+            continue  # its reader has said that it has no exact pin
         if version is None:
             yield Unchecked(name, f"its version is {'not one that can be compared' if text else 'not given'}")
         elif last and version.compare(last) == {1}:

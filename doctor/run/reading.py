@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..core import looks
@@ -172,16 +172,22 @@ class Reading(Surroundings):
             return
         seen = self.inputs.seen.items()
         origin = next((item for key, item in seen if key.kind != "argument" and item.value == path), None)
-        made = self.may_have_written or bool({self.path_of(path), None} & self._written)
-        self.uses.append(Use(kind, path, it.place, origin, it.certain, made, options or {}))
+        inside = Path(self.path_of(path))
+        if self._written.isdisjoint(map(str, (inside, *inside.parents))):
+            made = self.may_have_written or None in self._written
+            self.uses.append(Use(kind, path, it.place, origin, it.certain, made, options or {}))
 
     def opened(self, it: Interpreter, path: str) -> None:
         """A library's own files are its own affair, so there only a path that the launch gives counts."""
         if it.frame.module.in_project or path in self.launch.arguments:
             self.use(it, "file", path)
 
-    def called(self, name: str) -> None:
-        self.may_have_written |= _writers().search(name) is not None
+    def called(self, name: str, given: Arguments) -> None:
+        if _named("writers").search(name) or (given.values() and _named("copiers").search(name)):
+            self.may_have_written = True
+            for value in given.values() if _named("savers").search(name) else ():
+                if isinstance(value, (str, PurePath)) and self.path_of(str(value)) != os.curdir:
+                    self.wrote(str(value))
 
     def wrote(self, path: str | None) -> None:
         self._written.add(path and self.path_of(path))
@@ -243,8 +249,8 @@ class Reading(Surroundings):
 
 
 @lru_cache(maxsize=None)
-def _writers() -> re.Pattern[str]:
-    words = "|".join(table("files")["writers"].split())
+def _named(kind: str) -> re.Pattern[str]:
+    words = "|".join(table("files")[kind].split())
     return re.compile(f"(?i)^(?!(?:get|is|has)_)(?:.*_)?(?:{words})(?!er|ing_?args|ingarg)")
 
 

@@ -92,8 +92,13 @@ class Opening:
             yield from self.problems({path: Damaged("is a link to nothing")})
         elif self.use.certain and self.is_final:
             yield self.finding("file-not-found", f"there is no {path}", what=what)
-        elif self.use.certain and not self.use.may_be_made and self.facts.run.launch.named:
-            yield Unchecked(path, f"the run opens this {what}, but it is not here; check on the machine that trains")
+        elif self.use.certain and self.facts.run.launch.named and not (self.use.may_be_made and self._is_output(path)):
+            hope = "an earlier call may make it" if self.use.may_be_made else "check on the machine that trains"
+            yield Unchecked(path, f"the run opens this {what}, but it is not here; {hope}")
+
+    def _is_output(self, path: str) -> bool:
+        folders = (self.here(use.path) for use in self.facts.run.uses if use.kind == "output")
+        return any(f"{path}{os.sep}".startswith(f"{folder}{os.sep}") for folder in folders)
 
     def problems(self, problems: Mapping[str, Exception]) -> Iterator[Finding | Unchecked]:
         damaged = [f"{path} {problem}" for path, problem in problems.items() if isinstance(problem, Damaged)]

@@ -142,9 +142,22 @@ def test_local_data_must_have_a_record(text, expected, env, project):
     assert error_ids(env, "train.py") == expected
 
 
-def test_a_file_that_the_run_writes_first_is_not_missed(env, project):
-    write_files(project, {"train.py": "import torch\ntorch.save({}, 'last.pt')\ntorch.load('last.pt')\n"})
-    assert error_ids(env, "train.py") == []
+@pytest.mark.parametrize(
+    ("earlier", "errors", "unchecked"),
+    [
+        ("torch.save({}, 'kept/last.pt')", [], False),
+        ("torch.nn.Linear(1, 1).save_pretrained('kept')", [], False),
+        ("import os\nos.makedirs('kept')\ntorch.hub.download_all()", [], False),
+        ("torch.hub.download_all()", [], True),
+        ("torch.repository.clone('weights')", [], True),
+        ("torch.ones(1).clone()", ["file-not-found"], False),
+    ],
+)
+def test_an_absent_file_after_a_call_that_may_write_it(earlier, errors, unchecked, env, project):
+    write_files(project, {"train.py": f"import torch\n{earlier}\ntorch.load('kept/last.pt')\n"})
+    result = check(env, "--", "python", "train.py")
+    assert [item["id"] for item in result["findings"] if item["id"].startswith("file-")] == errors
+    assert ("an earlier call may make it" in str(result["unchecked"])) is unchecked
 
 
 def test_a_file_of_100_gb_costs_its_header(project):

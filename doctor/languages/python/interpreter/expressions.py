@@ -271,7 +271,7 @@ def call(it: Interpreter, node: ast.Call, frame: Frame, discarded: bool = False)
     if frame.module.in_project:
         result = boundary.call_from_project(it, target, owner, name, given, frame.at(node))
         if not boundary.is_own(target):
-            it.surroundings.called(name or getattr(node.func, "id", ""))
+            it.surroundings.called(name or getattr(node.func, "id", ""), given)
         return result
     return boundary.call_unknown_method(it, owner, name, given) if target is UNKNOWN else it.call(target, given)
 

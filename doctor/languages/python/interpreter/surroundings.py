@@ -61,7 +61,7 @@ class Surroundings:
     def opened(self, it: Interpreter, path: str) -> None:
         """Hears that the program opens a file to read it."""
 
-    def called(self, name: str) -> None:
+    def called(self, name: str, given: Arguments) -> None:
         """Hears the last part of the name of a function that the project has called, other than its own."""
 
     def wrote(self, path: str | None) -> None:
