@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..core.model import Environment, Launch, Refusal, Run
+from ..core.model import Environment, Launch, Location, Refusal, Run
 from ..core.model.run import Use
 from ..languages.python.index.installed import Installed
 from ..languages.python.interpreter.core import Interpreter
@@ -31,6 +31,7 @@ class Followed:
     taken: tuple[str, ...] = ()  # the configs and overrides that were read
     child: tuple[str, ...] = ()  # the command with which a program starts the run itself
     uses: tuple[Use, ...] = ()
+    imports: tuple[Location, ...] = ()  # of the project's, those that the run certainly gets to
 
 
 class Follower:
@@ -76,7 +77,7 @@ class Follower:
             if item.package or item.error == "SystemExit"
         ]
         uses = tuple(replace(use, place=launch.location) for use in followed.uses)
-        return replace(followed, refusals=tuple(refusals), uses=uses)
+        return replace(followed, refusals=tuple(refusals), uses=uses, imports=())
 
     def _follow(self, launch: Launch, project: Callable[[], Any], **options: Any) -> Followed:
         from ..languages.python.index.namespace import Namespace
@@ -96,9 +97,8 @@ class Follower:
             refusals = tuple(blame.refusals())
         own = self.readings[first:]
         taken = dict.fromkeys(name for reading in own for name in reading.taken)
-        return Followed(
-            refusals, any(reading.parsed for reading in own), tuple(taken), own[0].child, tuple(own[0].uses)
-        )
+        parsed = any(reading.parsed for reading in own)
+        return Followed(refusals, parsed, tuple(taken), own[0].child, tuple(own[0].uses), tuple(own[0].imports))
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from ..core import looks
 from ..core.credentials import is_credential
 from ..core.errors import InputError
 from ..core.files import read_text
-from ..core.model import UNKNOWN, Environment, Launch, Setting, Unchecked
+from ..core.model import UNKNOWN, Environment, Launch, Location, Setting, Unchecked
 from ..core.model.run import Use
 from ..core.optional_files import read_optional_text
 from ..core.versions import parse_version
@@ -70,6 +70,7 @@ class Reading(Surroundings):
         self.child: tuple[str, ...] = ()  # the command of that launch
         self.taken: dict[str, None] = {}  # the configs and overrides that were loaded
         self.uses: list[Use] = []
+        self.imports: list[Location] = []  # those that are certain
         self.may_have_written = False  # a call has been made that may write any file
         self.may_have_started_ray = False
         self.is_thin = launch.program is not None
@@ -136,10 +137,10 @@ class Reading(Surroundings):
         return name in ("RANK", "LOCAL_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE")
 
     def imported(self, it: Interpreter, top: str) -> None:
-        if (
-            self.entering and top in table("link")["patchers"]
-        ):  # it rewrites the libraries, so their source says nothing
-            raise OutOfSteps
+        if it.certain:
+            self.imports.append(it.place)
+        if self.entering and top in table("link")["patchers"]:
+            raise OutOfSteps  # it rewrites the libraries, so their source says nothing
         if it.libraries and not self.is_library(top):
             it.libraries.has_plugins = True
 
@@ -268,7 +269,7 @@ def _argv(launch: Launch) -> list[Value]:
 
 def _first_rank(launch: Launch) -> dict[str, str]:
     """Returns the variables that torchrun gives its first process, as far as its options fix them."""
-    if launch.launcher != "torchrun":
+    if launch.launcher != "torchrun" or launch.is_on_later_node:
         return {}
     known = {"RANK": "0", "LOCAL_RANK": "0"}
     each, nodes = (launch.options[name].value if name in launch.options else 1 for name in ("nproc_per_node", "nnodes"))

@@ -69,6 +69,12 @@ class Launch:
     carriage_returns: tuple[CarriageReturn, ...] = ()
     unchecked: tuple[Unchecked, ...] = ()
 
+    @property
+    def is_on_later_node(self) -> bool:
+        """Whether it plainly does not start rank 0, which may need what the other nodes lack."""
+        stated = (self.options[name].value for name in ("node_rank", "machine_rank") if name in self.options)
+        return any(type(value) is int and value > 0 for value in stated)
+
 
 @dataclass(frozen=True)
 class Run:
