@@ -18,6 +18,7 @@ from .facts import Facts
 from .files.findings import Files
 from .host.faults import HostFaults
 from .host.findings import HostReady
+from .installer import with_companions
 from .installs import after_installs
 from .interface import Check, Context, Verdict
 from .link.findings import Links
@@ -83,7 +84,7 @@ def examine(
     return Checkup(
         environment,
         tuple(runs),
-        findings=tuple(minding_pins(keeping_urls(finding, environment), environment) for finding in merged(found)),
+        findings=tuple(_with_fitting_remedies(finding, environment) for finding in merged(found)),
         unchecked=tuple(dict.fromkeys(unchecked)),
         examined=is_examined(environment, rules),
         scripts=scripts,
@@ -95,6 +96,12 @@ def examine(
         rules_checked=len(rules) - len(undecided),
         undecided=undecided_line(len(undecided), environment, runs),
     )
+
+
+def _with_fitting_remedies(finding: Finding, environment: Environment) -> Finding:
+    for fit in (with_companions, keeping_urls, minding_pins):
+        finding = fit(finding, environment)
+    return finding
 
 
 def _verdict(run: Run, checks: Sequence[Check], context: Context) -> Verdict:

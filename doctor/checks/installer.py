@@ -9,10 +9,12 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from ..core.errors import InputError
-from ..core.model import Environment, Package, Remedy
+from ..core.model import Environment, Finding, Package, Remedy
 from ..knowledge.hardware.builds import build_from_version
 from ..knowledge.history.library import History, history_of, numbers_in
 from .requirements import in_force, is_met
+
+_COMPANIONS = ("torchvision", "torchaudio")  # each release of these is built for one torch
 
 
 def after_remedy(remedy: Remedy, environment: Environment) -> Environment:
@@ -23,7 +25,7 @@ def after_remedy(remedy: Remedy, environment: Environment) -> Environment:
     packages = {name: package for name, package in environment.packages.items() if name not in remedy.uninstall}
     environment = replace(environment, packages=packages, all_packages=True)
     asked = {_name(requirement): requirement for requirement in map(Requirement, remedy.install)}
-    pending = [item for item in asked.values() if remedy.reinstall or not is_met(item, environment)]
+    pending = [item for item in asked.values() if remedy.reinstall or not _may_stay(item, asked, environment)]
     for requirement in pending:
         name, history = _name(requirement), history_of(_name(requirement))
         if history is None:
@@ -36,6 +38,33 @@ def after_remedy(remedy: Remedy, environment: Environment) -> Environment:
             if _name(needed) in packages and not is_met(needed, environment):
                 pending.append(needed)
     return environment
+
+
+def with_companions(finding: Finding, environment: Environment) -> Finding:
+    """Returns the finding with torch's companions named in each remedy that moves torch, or pip would leave them."""
+
+    def completed(remedy: Remedy) -> Remedy:
+        named = {_name(item) for text in remedy.install if (item := in_force(text, environment))}
+        left = [
+            name for name in _COMPANIONS if name in environment.packages and name not in {*named, *remedy.uninstall}
+        ]
+        return replace(remedy, install=(*remedy.install, *left)) if "torch" in named else remedy
+
+    return replace(finding, remedies=tuple(map(completed, finding.remedies)))
+
+
+def _may_stay(requirement: Requirement, asked: Mapping[str, Requirement], environment: Environment) -> bool:
+    if not is_met(requirement, environment):
+        return False
+    history, package = history_of(_name(requirement)), environment.packages.get(_name(requirement))
+    version = (package.version or "").partition("+")[0] if package else ""
+    return history is None or version not in history.numbers or _agrees(history, version, asked, environment)
+
+
+def _agrees(history: History, version: str, asked: Mapping[str, Requirement], environment: Environment) -> bool:
+    """Whether a release declares nothing against the others that were asked for."""
+    needs = [(history_of(_name(item)), item) for item in _requirements(history, version, environment)]
+    return all(_candidates(other, item, asked, environment) for other, item in needs if other and other.name in asked)
 
 
 def _name(requirement: Requirement) -> str:
@@ -52,12 +81,9 @@ def _unrecorded(requirement: Requirement) -> Package:
 def _newest(
     history: History, requirement: Requirement, asked: Mapping[str, Requirement], environment: Environment
 ) -> str:
-    """The newest release that meets the requirement, and declares nothing against the others that were asked for."""
     for number in reversed(numbers_in(_candidates(history, requirement, asked, environment))):
-        version = history.versions[number]
-        needs = [(history_of(_name(item)), item) for item in _requirements(history, version, environment)]
-        if all(_candidates(other, item, asked, environment) for other, item in needs if other and other.name in asked):
-            return version
+        if _agrees(history, history.versions[number], asked, environment):
+            return history.versions[number]
     raise InputError(f"no release in the history can be installed for {requirement}")
 
 

@@ -1,4 +1,4 @@
-"""Tries an error's remedies on the user's own packages, since one that cures here may break something else there."""
+"""Tries a finding's remedies on the user's own packages, since one that cures here may break something else there."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class Trials:
     def reordered(self, finding: Finding) -> Finding:
         """Returns the finding with its first harmless remedy in front. Those that it passes say what they break."""
         harmful: list[Remedy] = []
-        for remedy in finding.remedies if finding.severity == "error" else ():
+        for remedy in finding.remedies if finding.severity == "error" or _is_rule_warning(finding) else ():
             brought = self._error_after(remedy)
             if brought is None:
                 break
@@ -59,6 +59,10 @@ class Trials:
     def _errors(self, environment: Environment) -> list[Finding]:
         findings = examine(environment, self.runs, self.rules).findings
         return [item for item in findings if item.severity == "error" and item.kind in _FROM_VERSIONS]
+
+
+def _is_rule_warning(finding: Finding) -> bool:
+    return finding.severity == "warning" and finding.kind == "rule"
 
 
 def _pair(finding: Finding) -> tuple[str, ...]:

@@ -17,6 +17,15 @@ from .namespaces import NAMESPACES, namespace
 from .reading import Reading
 
 MAX_SETTINGS = 100_000  # objects that hold each other twice double the names at every level
+_READ_ONCE = ("CUDA_VISIBLE_DEVICES", "PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_ALLOC_CONF")
+
+
+def _starts_cuda(call: Call) -> bool:
+    device = call.args[0] if call.args and call.callee.endswith(".to") else None
+    if isinstance(device, Call) and device.args:
+        device = device.args[0]
+    moves = isinstance(device, str) and device.startswith("cuda")
+    return moves or matches(call.callee, ("**.cuda", "torch.cuda.set_device", "torch.cuda.init"))
 
 
 def is_object(value: object) -> bool:
@@ -156,7 +165,9 @@ class Collector:
         for assignment in self.code.assignments:
             if assignment.name.startswith("os.environ."):
                 name, value = assignment.name[len("os.environ.") :], assignment.value
-                if (assignment.location, name) in defaults and name not in variables and "*" not in variables:
+                if name in _READ_ONCE and any(map(_starts_cuda, self.code.calls[: assignment.calls_before])):
+                    value = UNKNOWN  # too late for this process, but not for those that it starts
+                elif (assignment.location, name) in defaults and name not in variables and "*" not in variables:
                     value = inherited.get(name, defaults[assignment.location, name])
                 known = value if assignment.certain and (value is None or isinstance(value, str)) else UNKNOWN
                 variables[name] = Setting(known, spell(name, known), assignment.location)

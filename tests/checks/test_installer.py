@@ -1,8 +1,8 @@
 import pytest
 
-from envdoctor.checks.installer import after_remedy
+from envdoctor.checks.installer import after_remedy, with_companions
 from envdoctor.core.errors import InputError
-from envdoctor.core.model import Environment, Package, Remedy
+from envdoctor.core.model import Environment, Finding, Package, Remedy
 
 CPU = "https://download.pytorch.org/whl/cpu"
 
@@ -22,12 +22,31 @@ def after(remedy, installed, python=None):
         (Remedy(install=("other-tool==2.1",)), {}, ["other-tool 2.1"]),
         (Remedy(install=("torchvision<0.20",)), {"torch": "2.1.0"}, ["torch 2.4.1", "torchvision 0.19.1"]),
         (Remedy(install=("torchvision", "torch==2.4.0")), {}, ["torchvision 0.19.0", "torch 2.4.0"]),
+        (
+            Remedy(install=("torch>=2.4,<2.5", "torchvision")),
+            {"torch": "2.1.0", "torchvision": "0.16.0+cu121"},
+            ["torch 2.4.1", "torchvision 0.19.1"],
+        ),
         (Remedy(install=("torch==2.4.0",), index=CPU), {"torch": "2.4.0+cu121"}, ["torch 2.4.0+cu121"]),
         (Remedy(install=("torch==2.4.0",), index=CPU, reinstall=True), {"torch": "2.4.0+cu121"}, ["torch 2.4.0+cpu"]),
     ],
 )
 def test_what_is_installed(remedy, installed, expected):
     assert after(remedy, installed) == expected
+
+
+@pytest.mark.parametrize(
+    ("install", "expected"),
+    [
+        (("torch>=2.4",), ("torch>=2.4", "torchvision")),
+        (("torch==2.4.0", "torchvision==0.19.0"), ("torch==2.4.0", "torchvision==0.19.0")),
+        (("torchmetrics",), ("torchmetrics",)),
+    ],
+)
+def test_a_remedy_that_moves_torch_names_its_installed_companions(install, expected):
+    environment = Environment("", None, {name: Package(name, "1.0") for name in ("torch", "torchvision")})
+    finding = Finding("id", "error", "title", remedies=(Remedy(install=install),))
+    assert with_companions(finding, environment).remedies[0].install == expected
 
 
 def test_the_python_limits_the_release():

@@ -150,3 +150,8 @@ def test_a_loop_that_removes_variables_may_hide_the_job():
 def test_a_heterogeneous_job_has_no_one_count_of_nodes():
     job = "#!/bin/bash\n#SBATCH --nodes=1\n#SBATCH hetjob\n#SBATCH --nodes=2\nsrun python train.py\n"
     assert value("slurm.nodes", command="sbatch job.sh", files={"job.sh": job}) is UNKNOWN
+
+
+def test_gradient_checkpointing_under_its_newer_name():
+    script = "TA(activation_checkpointing=True, activation_checkpointing_kwargs={'use_reentrant': True})"
+    assert value("hf.gradient_checkpointing and hf.gradient_checkpointing_kwargs.use_reentrant", script) is True

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import takewhile
 
-from ...core.model import Location
+from ...core.model import Call, Location
 from ...core.model.shown import show
 from ...core.names import matches, within
 from ...knowledge.libraries import loaders_of, module_of, started_package
@@ -65,6 +65,16 @@ def calls(facts: Facts, *patterns: Fact) -> Fact:
     if not found and _trains_otherwise(facts, names):
         return Fact(Items((), True))
     return _found(facts, (_thing(partial(argument, call), show(call), call.location, call.certain) for call in found))
+
+
+def only_names_device(facts: Facts, call: Call) -> bool:
+    """Whether it puts nothing on the device: a gradient scaler, or a `torch.device` that no call is given."""
+    code = facts.run.code
+    if call.callee != "torch.device":
+        return matches(call.callee, ["torch.**.GradScaler"])
+    given = [value for other in code.calls for value in other.args]
+    given += [item.value for other in code.calls for item in other.keywords.values()]
+    return code.complete and not any(isinstance(value, Call) and value.callee == call.callee for value in given)
 
 
 def _trains_otherwise(facts: Facts, patterns: Sequence[str]) -> bool:

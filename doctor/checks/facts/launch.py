@@ -13,7 +13,7 @@ from ...core.versions import Match, parse_range
 from ...run.launch.options import spellings
 from .arithmetic import arithmetic
 from .base import Facts, Name
-from .code import calls
+from .code import calls, only_names_device
 from .machine import gpus, gpus_before_launch
 from .slurm import allocated, busiest_node
 from .values import NOT_KNOWN, Evidence, Fact, all_of, any_of, derived, known, length, stated, truth, whole
@@ -196,7 +196,7 @@ def _placements(facts: Facts, *prefixes: str) -> list[Fact]:
         Fact(True, (Evidence(f"{name!r} in {show(call)}", call.location, call.certain),))
         for call in facts.run.code.calls
         for name in names(call)
-        if isinstance(name, str) and name.startswith(prefixes)
+        if isinstance(name, str) and name.startswith(prefixes) and not only_names_device(facts, call)
     ]
 
 

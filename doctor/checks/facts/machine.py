@@ -13,6 +13,7 @@ from ...core.names import matches
 from ...core.versions import release
 from ...knowledge.hardware.masks import Visible, visible
 from .base import Facts, Name
+from .code import only_names_device
 from .masks import launcher_mask, mask
 from .values import NOT_KNOWN, Evidence, Fact, Items, Record, derived, known, stated
 
@@ -89,7 +90,7 @@ def _gpu_indices(facts: Facts) -> Fact:
     found = [
         Fact(index, (Evidence(show(call), call.location, call.certain),))
         for call in facts.calls.matching(_TAKE_NAME)
-        if (index := _gpu_index(call)) is not None
+        if (index := _gpu_index(call)) is not None and not only_names_device(facts, call)
     ]
     return Fact(Items(tuple(found), facts.run.code.complete))
 
@@ -119,7 +120,8 @@ def _host_fact(name: str, fact: HostFact) -> Name:
 
 def _nvcc(facts: Facts) -> Fact:
     machine = facts.environment.machine
-    if trains_elsewhere(facts):
+    # The compiler was looked for with the shell's variables, and the run may name another.
+    if trains_elsewhere(facts) or {"CUDA_HOME", "CUDA_PATH", "PATH"} & facts.run.variables.keys():
         return NOT_KNOWN
     return Fact(None, (Evidence("no nvcc"),)) if machine.has_nvcc is False else known(release(machine.nvcc), "nvcc {}")
 

@@ -94,6 +94,7 @@ class Assignment:
     location: Location
     certain: bool = True
     target: Call | None = None  # the call that made the object
+    calls_before: int = 0  # how many of the run's calls came earlier
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ def unwrap(words: Sequence[Word], state: State) -> list[Word] | None:
 def _container(options: Sequence[Option], docker: Word) -> dict[str, Setting]:
     """Returns the GPUs and the shared memory that `docker run` gives its container, where it limits them."""
     stated, limits = settings(options), {}
-    if "gpus" in stated:
+    if "gpus" in stated and "privileged" not in stated:  # a privileged container gets every device
         text = str(stated["gpus"].value).strip("\"'")
         count = int(text) if text.isdecimal() else text.count(",") + 1 if re.fullmatch(r"device=[\d,]+", text) else 0
         limits.update({"gpus": replace(stated["gpus"], value=count)} if count else {})

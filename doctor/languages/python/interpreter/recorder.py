@@ -149,7 +149,7 @@ class Recorder:
         call = owner.call if type(owner) is Instance else None
         prefix = call.callee if call else owner.name if type(owner) is Symbol else "?"
         self.assignments.append(
-            Assignment(f"{prefix}.{name}", self.frozen(value), self.it.place, self.it.certain, call)
+            Assignment(f"{prefix}.{name}", self.frozen(value), self.it.place, self.it.certain, call, len(self.calls))
         )
 
     def defined(self, cls: Class) -> None:
