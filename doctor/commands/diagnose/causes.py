@@ -110,7 +110,8 @@ class _Explainer:
 
     def _foreseen(self, error: Error) -> list[Finding]:
         found = (finding for finding in self.foreseen.findings if foresees(finding, error, self.symptoms.rules))
-        return [item if _has_pin(item) else _beside(item, self._release_with(error)) for item in found]
+        happened = (replace(finding, severity="error", risk=None) for finding in found)
+        return [item if _has_pin(item) else _beside(item, self._release_with(error)) for item in happened]
 
     def _release_with(self, error: Error) -> Finding | None:
         return unknown_model_type(error, self.environment) or lack(error, self.releases)
@@ -130,9 +131,11 @@ class _Explainer:
     def _slip(self, error: Error) -> Finding | None:
         """A class that only guesses at the releases gives way to a line that has been mended."""
         vague = classify(error, "vague") or self._in_rewritten_code(error)
-        if not error.raised or (vague and vague.kind != "import"):
+        if not error.raised or (vague and vague.kind == "file"):
             return vague
         later = mended(error, self.releases)
+        if vague and vague.kind != "import":
+            return _beside(vague, later)
         earlier = introduced(error, self.releases) if messages.SLIP.match(error.statement) else None
         unset = never_set(error, self.releases)
         found = list(filter(None, [later or vague, earlier, unset]))
@@ -151,8 +154,6 @@ class _Explainer:
             return finding
         if finding.kind in ("rule", "file") and messages.refused_value(error.statement):
             return _beside(finding, self._release_with(error))
-        if finding.kind == "job" and finding.id in failures() and error.raised:
-            return _beside(finding, mended(error, self.releases), first=False)
         if finding.kind not in ("import", "argument"):
             return finding
         return _beside(with_dates(finding, self.environment), withdrawn(error, self.environment))

@@ -24,9 +24,7 @@ def with_dates(finding: Finding, environment: Environment) -> Finding:
     if not facts:
         return finding
     why = " ".join([finding.why, *(text for text, _ in facts)])
-    has_pin = any(remedy.install for remedy in finding.remedies)
-    remedies = finding.remedies if has_pin else (*dict.fromkeys(remedy for _, remedy in facts), *finding.remedies)
-    return replace(finding, why=why, remedies=remedies)
+    return replace(finding, why=why, remedies=(*(remedy for _, remedy in facts if remedy), *finding.remedies))
 
 
 def outpaced(error: Error, environment: Environment) -> Finding | None:
@@ -34,7 +32,7 @@ def outpaced(error: Error, environment: Environment) -> Finding | None:
     frames = [frame for frame in error.frames if not frame.only_passes_on and frame.library != "torch"][-_MAX_DEPTH:]
     user = next((frame.library for frame in frames if frame.library in table("failures")["frameworks"].split()), None)
     other = frames[-1].library if frames else None
-    if not user or not other or not messages.SLIP.match(error.statement) or not any(_facts(user, other, environment)):
+    if not user or not other or not messages.SLIP.match(error.statement) or not _is_older(user, other, environment):
         return None
     finding = failures()["framework-older-than-library"].worded(library=user, other=other)
     return replace(finding, packages=(user, other))
@@ -55,7 +53,11 @@ def withdrawn(error: Error, environment: Environment) -> Finding | None:
     return replace(finding, packages=(package.name,), found=(finding.why,), remedies=(remedy,))
 
 
-def _facts(user: str, other: str, environment: Environment) -> Iterator[tuple[str, Remedy]]:
+def _is_older(user: str, other: str, environment: Environment) -> bool:
+    return any(remedy for _, remedy in _facts(user, other, environment))
+
+
+def _facts(user: str, other: str, environment: Environment) -> Iterator[tuple[str, Remedy | None]]:
     first, second = _placed(user, environment), _placed(other, environment)
     if not first or not second or user == other:
         return
@@ -68,8 +70,7 @@ def _facts(user: str, other: str, environment: Environment) -> Iterator[tuple[st
         text = f"{package.label} ({day}) is older than {other} {opening} ({its_history.days[opening]})."
         yield text, Remedy(f"That {other} was current when this {user} came out.", install=(f"{other}<={timely}",))
     elif history.position(package) & ~accepting(history, other, environment) == history.position(package):
-        text = f"{package.label} declares that it does not work with {used.label}."
-        yield text, Remedy(f"Install a release of {other} that this {user} requires.")
+        yield f"{package.label} also requires another release than {used.label}.", None
 
 
 def _placed(name: str | None, environment: Environment) -> tuple[Package, History, int] | None:

@@ -100,7 +100,7 @@ def _finding(item: Break, error: Error, environment: Environment) -> Finding | N
     remedies = _remedies(item, environment)
     if not remedies and not _stands_alone(item, error):
         return None
-    user = item.user or ("The model's own code" if "transformers_modules/" in error.text else "The run")
+    user = item.user or error.own_code
     finding_id = "link-missing-name" if _FIELD.search(error.statement) else link_id(item)
     finding = built_in(finding_id, user=user, provider=item.provider)
     if not remedies and not item.user:

@@ -15,7 +15,7 @@ CALL = re.compile(
     r"|takes (?:from )?\d+ (?:to \d+ )?positional(?: arguments? but (?P<given>\d{1,4}))?)"
 )
 UNKNOWN_OPTION = re.compile(
-    r"not used by the|No action for key|unrecognized arguments|No such option|Could not override|is not in struct"
+    r"not used by the|No action for key|unrecognized arguments|No such option|Could not override"
 )
 # Errors that no library means to raise.
 SLIP = re.compile(r"(?:Attribute|Import|Index|Key|ModuleNotFound|Name|Type|UnboundLocal|ZeroDivision)Error: ")

@@ -40,6 +40,7 @@ def origins(names: Sequence[str], error: Error, checkup: Checkup) -> list[tuple[
     keys = {_key(name) for name in names}
     paths = {word.strip("'\"`.,:") for word in error.statement.split() if "/" in word or re.search(r"\.\w+'", word)}
     found = [item for run in checkup.runs for item in _in_launch(run, keys, paths)]
+    keys -= {_key(phrase.partition("=")[0].partition(" ")[0]) for phrase, _ in found}  # the launch overrides a file
     for file in dict.fromkeys([*checkup.configs, *(name for run in checkup.runs for name in _named_files(run))]):
         found += _in_file(file, keys, paths)
     for file in checkup.scripts:

@@ -23,6 +23,9 @@ _DEMAND = re.compile(
     r"|(?:not |in)compatible|(?:not |n't |only )support(?:s|ed)?|not allowed|can(?:not|'t) be|mutually exclusive"
     r"|(?:larger|greater|smaller|less) than)\b"
 )
+_INSTRUCTION = re.compile(
+    r"(?i)\bplease (?!report|file|open|check|see|refer)|\b(?:not |in)compatible with|not supported (?:with|for|in|when)"
+)
 _VALIDATING = re.compile(r"__(?:post_)?init__|valid|check|verify|_args$")
 _SETTING = re.compile(r"--[a-z][\w-]+|(?<![\w/.'-])[a-z]+(?:_[a-z0-9]+)+(?![\w/(]|\.\w)")
 _TENSOR = re.compile(r"\w+_(?:ids|embeds|mask|values|states|tensors?|thw|seqlens)")
@@ -63,13 +66,17 @@ def _advice(error: Error, frame: TracebackFrame, stated: bool) -> str | None:
     if _CHOICES.search(error.statement):
         return "Give one of the values that the message lists. Another release may have others."
     is_validating = _VALIDATING.search(frame.function) or _OF_CONFIG.search(error.test)
-    is_about_settings = stated or is_validating or "`" in error.statement or _is_demand(error)
+    is_about_settings = (
+        stated or is_validating or "`" in error.statement or _is_demand(error) or _INSTRUCTION.search(error.statement)
+    )
     return _as_it_says(error) if is_about_settings else None
 
 
 def _as_it_says(error: Error) -> str | None:
     names = settings_in(error)
-    return f"Change {' or '.join(names[:3])} as the message says." if names else None
+    if names:
+        return f"Change {' or '.join(names[:3])} as the message says."
+    return "Do as the message says." if error.frames and _INSTRUCTION.search(error.statement) else None
 
 
 def _is_demand(error: Error) -> bool:

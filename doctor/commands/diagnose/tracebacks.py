@@ -77,6 +77,11 @@ class Error:
         calls_driver = any(f".{name}(" in last.code for name in drivers)
         return calls_driver or bool(last.library and last.function in drivers and last.code.endswith("("))
 
+    @property
+    def own_code(self) -> str:
+        """What to call the failing code where it is no library's."""
+        return "The model's own code" if "transformers_modules/" in self.text else "The run"
+
     @cached_property
     def words(self) -> str:
         """The message on one line."""

@@ -41,6 +41,7 @@ class Lineage(NamedTuple):
         return [node for node in body if isinstance(node, ast.FunctionDef) and node.name == name]
 
 
+@lru_cache(maxsize=64)
 def lineages(source: Source, name: str) -> list[Lineage]:
     """Returns one for each class of that name."""
     return [_lineage(source, path, name) for path in _defining(source, "class", name)]
@@ -50,7 +51,7 @@ def owners_of(name: str, near: list[str | None], releases: Releases) -> list[tup
     """Returns the libraries that have a class of that name or one of its bases, each with that class."""
     if re.fullmatch(table("failures")["everyones"], name):
         return []
-    owners = [(source.name, name) for source in releases.searched(*near) if lineages(source, name)][:2]
+    owners = [(source.name, name) for source in releases.searched(*near) if lineages(source, name)][:_MAX_NAMESAKES]
     for package, owner in owners:
         bases = (base for source in releases.own(package) for item in lineages(source, owner) for base in item.beyond)
         owners += [base for base in dict.fromkeys(bases) if base not in owners]

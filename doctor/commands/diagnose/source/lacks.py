@@ -60,7 +60,7 @@ def _finding(item: _Lack, change: Change, error: Error, releases: Releases) -> F
             finding, packages=(provider,), found=(fact,), why=fact, remedies=(change.remedy(), *finding.remedies)
         )
     user = user_of(error.frames, beyond=provider) if error.frames else _only_user(error, provider, releases)
-    finding = built_in(item.finding_id, user=user or "The run", provider=provider)
+    finding = built_in(item.finding_id, user=user or error.own_code, provider=provider)
     packages = tuple(filter(None, [user, provider]))
     return replace(finding, packages=packages, found=(fact,), why=fact, remedies=(change.remedy(),), subject=item.word)
 

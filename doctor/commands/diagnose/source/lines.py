@@ -99,6 +99,7 @@ def _difference(suspect: _Suspect, other: Source) -> str:
         alike = [item.test or item.code for item in new if item.function == first.function]
         added = get_close_matches(first.test or first.code, alike, 1)
     now = f"has {shown(added[0])} {'instead' if gone else 'as well'}" if added else "no longer has that"
+    now = "puts it under a `try`" if added[:1] == ["try:"] else now
     return f"{suspect.source} has {shown(first.test or first.code)} at {first.place}. {other} {now}."
 
 
@@ -162,7 +163,8 @@ def _count(item: Statement, source: Source) -> int:
 
 def _uses(source: Source, paths: list[str], use: str) -> list[Statement]:
     """Returns the statements that match, first those that may have failed."""
-    found = [item for path in paths[: _MAX_USES + 1] for item in statements(source, path) if re.search(use, item.code)]
+    everything = (item for path in paths[: _MAX_USES + 1] for item in statements(source, path))
+    found = [item for item in everything if re.search(use, item.code)]
     return sorted(found, key=lambda item: (bool(re.search(rf"{use} = |^def |attr\(", item.code)), item.path.count("/")))
 
 

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import ast
+import os
 import re
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple, Optional
+from typing import Callable, NamedTuple, Optional
 
 from ....core.errors import InputError
 from ....core.model import Environment, Package, Remedy
@@ -22,7 +23,7 @@ from ....languages.python.syntax import parse
 
 _STRIDES = (0, 1, 4, 16, 64)  # how many releases away the search looks, before it halves
 _SECONDS = 60  # after which no further release is read
-_NOT_RUN = ("modular_", "dummy_")
+_READ = re.compile(r"(?!modular_|dummy_).*\.(?:py|yaml)")  # transformers' templates and stand-ins are never run
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,9 @@ class Source:
 
     @cached_property
     def paths(self) -> list[str]:
-        files = (self.root / module_of(self.name)).rglob("*")
-        wanted = (file for file in files if file.suffix in (".py", ".yaml") and not file.name.startswith(_NOT_RUN))
-        return sorted(file.relative_to(self.root).as_posix() for file in wanted)
+        below = os.walk(self.root / module_of(self.name))
+        files = ((Path(folder).relative_to(self.root).as_posix(), names) for folder, _, names in below)
+        return sorted(f"{folder}/{name}" for folder, names in files for name in names if _READ.fullmatch(name))
 
     def text(self, path: str) -> str:
         return read_optional_text(str(self.root / path)) if path in self.paths else ""
@@ -74,6 +75,7 @@ class Releases:
         """`unpacked` gives the folder of a release that is not installed here, if it can be had."""
         self.environment, self.unpacked = environment, unpacked
         self._until = time.monotonic() + _SECONDS
+        self._installed: dict[str, Source] = {}
         self._sources: dict[tuple[str, str], Source | None] = {}
 
     def own(self, name: str | None) -> list[Source]:
@@ -83,7 +85,7 @@ class Releases:
             return []
         root = Path(package.metadata_path).parent if package.metadata_path else None
         if root and (root / module_of(package.name)).is_dir():
-            return [Source(package.name, package.version, root)]
+            return [self._installed.setdefault(package.name, Source(package.name, package.version, root))]
         numbers = numbers_in(history.position(package))[-2:] if history else []
         versions = [history.versions[number] for number in numbers] if history else []
         found = (self._source(package.name, version) for version in versions or [package.version])
