@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from packaging.requirements import Requirement
+from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from ..core.errors import InputError
 from ..core.model import Environment, Finding, Package, Remedy
 from ..knowledge.hardware.builds import build_from_version
+from ..knowledge.hardware.torch import companion
 from ..knowledge.history.library import History, history_of, numbers_in
 from .requirements import in_force, is_met
 
@@ -41,16 +42,20 @@ def after_remedy(remedy: Remedy, environment: Environment) -> Environment:
 
 
 def with_companions(finding: Finding, environment: Environment) -> Finding:
-    """Returns the finding with torch's companions named in each remedy that moves torch, or pip would leave them."""
+    """Returns the finding with torch's companions added to each remedy that moves torch, or pip would leave them."""
+    return replace(finding, remedies=tuple(_completed(remedy, environment) for remedy in finding.remedies))
 
-    def completed(remedy: Remedy) -> Remedy:
-        named = {_name(item) for text in remedy.install if (item := in_force(text, environment))}
-        left = [
-            name for name in _COMPANIONS if name in environment.packages and name not in {*named, *remedy.uninstall}
-        ]
-        return replace(remedy, install=(*remedy.install, *left)) if "torch" in named else remedy
 
-    return replace(finding, remedies=tuple(map(completed, finding.remedies)))
+def _completed(remedy: Remedy, environment: Environment) -> Remedy:
+    named = {_name(item) for text in remedy.install if (item := in_force(text, environment))}
+    left = [name for name in _COMPANIONS if name in environment.packages and name not in {*named, *remedy.uninstall}]
+    if "torch" not in named or not left:
+        return remedy
+    try:
+        after = after_remedy(remedy, environment).packages["torch"].release
+    except (InputError, InvalidRequirement):
+        after = None
+    return replace(remedy, install=(*remedy.install, *(companion(name, after) or name for name in left)))
 
 
 def _may_stay(requirement: Requirement, asked: Mapping[str, Requirement], environment: Environment) -> bool:

@@ -38,7 +38,7 @@ def test_what_is_installed(remedy, installed, expected):
 @pytest.mark.parametrize(
     ("install", "expected"),
     [
-        (("torch>=2.4",), ("torch>=2.4", "torchvision")),
+        (("torch>=2.4,<2.5",), ("torch>=2.4,<2.5", "torchvision>=0.19,<0.20")),
         (("torch==2.4.0", "torchvision==0.19.0"), ("torch==2.4.0", "torchvision==0.19.0")),
         (("torchmetrics",), ("torchmetrics",)),
     ],

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...core.model import UNKNOWN, Package
-from ...core.versions import Match, Release, parse_version, release
+from ...core.versions import Match, parse_version, release
 from ...knowledge.hardware import torch
 from ...knowledge.hardware.builds import built_together
 from .base import Facts, Function, Name
@@ -92,13 +92,7 @@ def _pairs_with_torch(facts: Facts, package: Fact) -> Fact:
 
 
 def _paired(facts: Facts, package: Fact) -> Fact:
-    return known(_companion(str(package.value), facts.release("torch")))
-
-
-def _companion(name: str, torch_release: Release | None) -> str | None:
-    """Returns the requirement for the releases that load beside that torch."""
-    found = [held for held, needed in torch.pairings(name) if needed.match(torch_release) is Match.YES]
-    return f"{name}{found[-1]}" if found else None
+    return known(torch.companion(str(package.value), facts.release("torch")))
 
 
 def _torch_for(facts: Facts, package: Fact) -> Fact:
@@ -116,7 +110,7 @@ def _suitable_torch(facts: Facts) -> Fact:
     if not wheel:
         return NOT_KNOWN
     present = [name for name in ("torchvision", "torchaudio") if name in environment.packages]
-    companions = [_companion(name, release(wheel.version)) or name for name in present]
+    companions = [torch.companion(name, release(wheel.version)) or name for name in present]
     return Fact(Record(lambda key: Fact([f"torch=={wheel.version}", *companions] if key == "install" else wheel.index)))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ...core.model import Finding, Run, Unchecked
-from ...core.needs import MODULE, Need
+from ...core.needs import MODULE, NAME, Need
 from ...knowledge.libraries import listed, relevant
 from ..certainty import is_in_project, may_extend_path, may_install, meets_environment
 from ..facts import Facts
@@ -52,7 +52,9 @@ class Links(Check):
     def _rule_about(self, item: Break, curated: Mapping[str, Finding]) -> str | None:
         package = item.user if item.kind == PACKAGE and item.user else item.provider
         for finding in curated.values():
-            if (package in finding.packages or item.keyword) and self.context.rules[finding.id].explains(item.name):
+            quoted = not item.user and item.target in " ".join(finding.found).replace(",", " ").split()
+            about = self.context.rules[finding.id].explains(item.name) or (quoted and item.kind == NAME)
+            if (package in finding.packages or item.keyword) and about:
                 return finding.id
         return None
 

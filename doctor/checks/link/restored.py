@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 
 from ...core.model import Environment, Run
 from ...core.names import within
+from ...core.needs import ATTRIBUTE
 from ...core.versions import Match, parse_range
+from ...knowledge.libraries import loaded_by, package_of
 from ...knowledge.tables import table
 from .walk import Break
 
@@ -25,10 +27,13 @@ def not_restored(breaks: Sequence[Break], run: Run, environment: Environment) ->
 
 
 def _is_put_back(item: Break, order: list[str], environment: Environment) -> bool:
-    root = item.link.chain[0].target.partition(".")[0]
-    earlier = order[: order.index(root) + 1] if root in order else [*order, root]
+    first = item.link.chain[0]
+    root = first.target.partition(".")[0]
+    at_import = first.kind != ATTRIBUTE and root in order  # an attribute is used after the imports
+    earlier = order[: order.index(root) + 1] if at_import else [*order, root]
+    loaded = {name for top in earlier for name in (package_of(top), *loaded_by(package_of(top)))}
     return any(
-        item.target in entry["names"] and entry["by"] in earlier and _may_hold(entry["packages"], environment)
+        item.target in entry["names"] and entry["by"] in loaded and _may_hold(entry["packages"], environment)
         for entry in table("libraries")["restored"]
     )
 

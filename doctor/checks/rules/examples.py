@@ -26,7 +26,7 @@ from ...run.inputs import read_inputs
 from ...run.reader import read_runs
 from ..examine import examine
 from ..facts import Facts
-from ..installer import after_remedy
+from ..installer import after_remedy, with_companions
 from ..link.breaks import Breaks
 from ..link.walk import PACKAGE
 from .apply import apply_rule, candidate_rules
@@ -52,7 +52,7 @@ def _problems(rule: Rule, example: Mapping[str, Any], peers: Mapping[str, Rule])
     elif finding and not finding.remedies:
         yield "none of the remedies applies"
     elif finding and got == "error" and peers:
-        yield from _left_by(finding.remedies[0], rule, example, peers)
+        yield from _left_by(with_companions(finding, _described(example)).remedies[0], rule, example, peers)
 
 
 def _left_by(remedy: Remedy, rule: Rule, example: Mapping[str, Any], peers: Mapping[str, Rule]) -> Iterator[str]:

@@ -137,10 +137,16 @@ def suitable_wheel(
     return None
 
 
+def companion(name: str, torch_release: Release | None) -> str | None:
+    """Returns the requirement for a package's releases that load beside that torch."""
+    found = [held for held, needed in pairings(name) if needed.match(torch_release) is Match.YES]
+    return f"{name}{found[-1]}" if found else None
+
+
 @lru_cache(maxsize=None)
-def pairings(companion: str) -> tuple[tuple[Range, Range], ...]:
+def pairings(name: str) -> tuple[tuple[Range, Range], ...]:
     """Each range of the companion's releases, with the torch releases that it loads beside."""
-    entry = table("torch")["companions"].get(companion, {})
+    entry = table("torch")["companions"].get(name, {})
     found = []
     for step in entry.get("steps", ()):
         whole = parse_range(step["range"])
