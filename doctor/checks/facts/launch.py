@@ -267,6 +267,7 @@ NAMES = {
     "run.module": _launch("module"),
     "run.program": _launch("program"),
     "run.scheduler": _launch("scheduler"),
+    "run.may_be_repeated": Name(lambda facts: Fact(facts.run.launch.wrapped or facts.run.launch.conditional)),
     "run.main_guard": Name(lambda facts: known(facts.run.code.main_guard)),
     "run.arguments": Name(_arguments),
     "run.processes": Name(_processes),

@@ -16,7 +16,7 @@ from ...knowledge.tables import matrix_path
 from ...languages.python.syntax import dotted, subscript
 from ..facts import FUNCTIONS, SETTING_FUNCTIONS, Facts, named, values
 from ..facts.arithmetic import arithmetic, item
-from ..facts.values import NOT_KNOWN, Fact, Items, all_of, any_of, derived, elements, negate, truth
+from ..facts.values import NOT_KNOWN, Evidence, Fact, Items, all_of, any_of, derived, elements, negate, truth
 
 MAX_LENGTH = 4000
 PLACEHOLDER = re.compile(r"\{\{(.+?)\}\}")
@@ -146,7 +146,9 @@ class Evaluator:
             inner = {**bound, dotted(loop.target) or "": element}
             tests = [self.value(test, inner) for test in loop.ifs]
             if is_any:
-                return all_of([*tests, self.value(node.elt, inner)])
+                # What holds of a call that may not be made is no more certain than the call.
+                reached = Fact(True, (Evidence("", certain=all(item.certain for item in element.evidence)),))
+                return all_of([*tests, self.value(node.elt, inner), reached])
             return any_of([*(Fact(negate(test.value)) for test in tests), self.value(node.elt, inner)])
 
         answer = (any_of if is_any else all_of)(map(holds, found.items), found.complete)

@@ -65,6 +65,7 @@ class Launch:
     same_environment: bool = True  # False when a wrapper or an earlier step may change what is installed or on PATH
     prepared: bool = False  # an earlier command may have made files that are not here yet
     conditional: bool = False  # it stands in a branch or a loop of the shell
+    wrapped: bool = False  # mpirun, ssh or the like starts it, perhaps on several hosts
     named: bool = True  # False for what was only found in a folder
     carriage_returns: tuple[CarriageReturn, ...] = ()
     unchecked: tuple[Unchecked, ...] = ()

@@ -152,6 +152,7 @@ def _finish(launch: Launch, kind: str | None, words: Sequence[Word], state: Stat
         slurm=state.slurm,
         container=state.container,
         scheduler=state.scheduler,
+        wrapped=state.outer is not None,
         same_environment=state.same_environment,
         unchecked=state.unchecked,
     )

@@ -1,7 +1,8 @@
 import pytest
 
+from envdoctor.checks.rules.expression import evaluate
 from envdoctor.core.model import UNKNOWN
-from support.runs import value
+from support.runs import facts, value
 
 
 @pytest.mark.parametrize(
@@ -25,3 +26,11 @@ from support.runs import value
 )
 def test_arguments_and_order(script, expression, expected):
     assert value(expression, script) == expected
+
+
+@pytest.mark.parametrize("test", ["'lr' in c.keywords", "default(c.momentum, 0) == 0"])
+@pytest.mark.parametrize(("condition", "certain"), [("True", True), ("os.getpid()", False)])
+def test_what_holds_of_a_call_is_as_certain_as_the_call(test, condition, certain):
+    found = evaluate(f"any({test} for c in calls('torch.optim.SGD'))", facts(f"if {condition}: torch.optim.SGD(lr=1)"))
+    assert found.value is True
+    assert all(item.certain for item in found.evidence) is certain
