@@ -4,26 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial, reduce
 from typing import TYPE_CHECKING
 
 from ...core.model import Checkup, Environment, Finding, Location, Package
 from ...knowledge.rules import Rule
-from . import messages
-from .dates import outpaced, with_dates, withdrawn
-from .derived import derived_cause, unknown_model_type
+from .compared import missing, slip, with_circumstances, with_other_test, with_release
+from .dates import outpaced, withdrawn
 from .failures import classify, failures
 from .fatal import fatal_errors
-from .frames import TracebackFrame
 from .mismatches import mismatch
 from .origins import foresees, origins, with_origins
 from .parsers import by_name, is_refusal, refusal_finding
 from .refusals import refusal, settings_in
-from .source.lacks import lack
-from .source.lines import introduced, mended
 from .source.raises import with_raise
 from .source.releases import Releases
-from .source.unset import never_set
 from .stated import with_stated
 from .symptoms import Symptoms
 from .tracebacks import Error, processes
@@ -85,11 +79,11 @@ class _Explainer:
             (1, lambda error: [classify(error, "exception")] if error is _last_classified(chain) else []),
         ]
         derived: _Sources = [
-            (1, lambda error: [self._missing(error)]),
+            (1, lambda error: [missing(error, self.releases)]),
             (1, lambda error: [refusal_finding(error) if is_refusal(error) else None]),
             (2, lambda error: [classify(error, "verdict", "signal", "aside") if error.raised else None]),
             (2, lambda error: [self._refused(error)]),
-            (2, lambda error: [self._slip(error)]),
+            (2, lambda error: [slip(error, self.releases)]),
             (2, lambda error: [unmet_requirement(error, self.environment)]),
             (2, lambda error: [mismatch(error)]),
             (2, lambda error: [withdrawn(error, self.environment) or outpaced(error, self.environment)]),
@@ -111,52 +105,11 @@ class _Explainer:
     def _foreseen(self, error: Error) -> list[Finding]:
         found = (finding for finding in self.foreseen.findings if foresees(finding, error, self.symptoms.rules))
         happened = (replace(finding, severity="error", risk=None) for finding in found)
-        return [item if _has_pin(item) else _beside(item, self._release_with(error)) for item in happened]
-
-    def _release_with(self, error: Error) -> Finding | None:
-        return unknown_model_type(error, self.environment) or lack(error, self.releases)
-
-    def _missing(self, error: Error) -> Finding | None:
-        """The history is asked first, since it needs no download."""
-        known = derived_cause(error, self.environment) or unknown_model_type(error, self.environment)
-        if known and _has_pin(known):
-            return known
-        found = lack(error, self.releases) or known
-        return _beside(found, mended(error, self.releases)) if found and found.packages[1:] else found
+        return [with_release(finding, error, self.releases) for finding in happened]
 
     def _refused(self, error: Error) -> Finding | None:
         found = refusal(error, bool(origins(settings_in(error), error, self.foreseen)))
-        return found and _beside(found, mended(error, self.releases) or introduced(error, self.releases), first=False)
-
-    def _slip(self, error: Error) -> Finding | None:
-        """A class that only guesses at the releases gives way to a line that has been mended."""
-        vague = classify(error, "vague") or self._in_rewritten_code(error)
-        if not error.raised or (vague and vague.kind == "file"):
-            return vague
-        later = mended(error, self.releases)
-        if vague and vague.kind != "import":
-            return _beside(vague, later)
-        earlier = introduced(error, self.releases) if messages.SLIP.match(error.statement) else None
-        unset = never_set(error, self.releases)
-        found = list(filter(None, [later or vague, earlier, unset]))
-        return reduce(partial(_beside, first=False), found) if found else None
-
-    def _in_rewritten_code(self, error: Error) -> Finding | None:
-        """A library's name that is quoted as undefined, without frames, is missed by unsloth's copy of its code."""
-        word, _ = messages.use_of(error.statement)
-        if error.frames or "unsloth" not in self.environment.packages or not messages.is_distinctive(word):
-            return None
-        return classify(replace(error, frames=(TracebackFrame("unsloth_compiled_cache/module.py"),)), "vague")
-
-    def _with_releases(self, finding: Finding, error: Error) -> Finding:
-        """Adds to a cause that names no release the one that knows a refused name, or else what the dates say."""
-        if _has_pin(finding):
-            return finding
-        if finding.kind in ("rule", "file") and messages.refused_value(error.statement):
-            return _beside(finding, self._release_with(error))
-        if finding.kind not in ("import", "argument"):
-            return finding
-        return _beside(with_dates(finding, self.environment), withdrawn(error, self.environment))
+        return found and with_other_test(found, error, self.releases)
 
     def _tied(self, finding: Finding, error: Error) -> list[Finding]:
         """Adds the evidence. A class of error gives way to what `check` or the environment knows of that class."""
@@ -172,20 +125,8 @@ class _Explainer:
             names = failure.settings.split()
         elif finding.kind == "rule":
             names = [name for name in names if error.names or self.symptoms.rules[finding.id].explains(name)]
-        finding = self._with_releases(finding, error)
+        finding = with_circumstances(finding, error, self.releases)
         return [with_origins(_located(finding, error), origins(list(filter(None, names)), error, self.foreseen))]
-
-
-def _beside(finding: Finding, more: Finding | None, first: bool = True) -> Finding:
-    """Adds the fact that a comparison of releases has found, and its remedy."""
-    if not more:
-        return finding
-    remedies = (more.remedies[0], *finding.remedies) if first else (*finding.remedies, more.remedies[0])
-    return replace(finding, why=" ".join([finding.why, *more.found]), remedies=tuple(dict.fromkeys(remedies)))
-
-
-def _has_pin(finding: Finding) -> bool:
-    return any(remedy.install for remedy in finding.remedies)
 
 
 def _last_classified(chain: Sequence[Error]) -> Error | None:

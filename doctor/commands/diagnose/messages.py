@@ -27,7 +27,7 @@ _NAMES = (
 )
 _VARIABLE = re.compile(r"(?:NameError: name|UnboundLocalError: .*?variable) '(\w+)'")
 _BARE = re.compile(r"AttributeError: (\w+)$")
-_VALUE = r"""['"`]?([A-Za-z][\w.-]*\w)['"`]?"""
+_VALUE = r"""['"`]?([A-Za-z][\w.-]*\w)(?![\w=])['"`]?"""
 _REFUSED = tuple(
     re.compile(pattern.replace("VALUE", _VALUE))
     for pattern in (
@@ -53,7 +53,7 @@ def use_of(message: str) -> tuple[str, str]:
     """Returns the name that the error is about, and the pattern of a line that uses it. Both may be empty."""
     if call := CALL.search(message):
         word = call["keyword"] or (call["owner"] if call["function"] == "__init__" else call["function"]) or ""
-        return word, word and rf"\b{word}{' ?=' if call['keyword'] else '[(]'}"
+        return word, rf"[(,]\s*{word} ?=" if call["keyword"] else word and rf"\b{word}[(]"
     attribute, missing = ATTRIBUTE.search(message), missing_name(message)
     other = _VARIABLE.search(message) or _BARE.search(message) or MODULE.search(message)
     word = missing[1] if missing else attribute["name"] if attribute else other[1] if other else ""

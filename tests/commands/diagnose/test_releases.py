@@ -1,11 +1,15 @@
 """What a comparison of releases shows. The sources are made up, and only the version numbers are real."""
 
+from pathlib import Path
+
 import pytest
 
 from envdoctor.commands.diagnose.causes import find_causes
 from envdoctor.commands.diagnose.source import releases
+from envdoctor.core.cache import default_folder
 from envdoctor.core.model import Environment, Package
 from envdoctor.core.versions import parse_version
+from support.cases import run
 from support.listings import listing
 from support.logs import cause_ids, causes, traceback
 from support.venvs import write_files
@@ -17,9 +21,9 @@ FILE = "trl/steps.py"
 def diagnose(tmp_path):
     """`published` has a package's files from each version on."""
 
-    def run(log, installed, **published):
+    def explain(log, installed, **published):
         def unpacked(package):
-            run.asked.append(package)
+            explain.asked.append(package)
             since = published.get(package.name.replace("-", "_"), {})
             versions = [version for version in since if parse_version(version) <= parse_version(package.version)]
             if not versions:
@@ -30,8 +34,8 @@ def diagnose(tmp_path):
 
         return find_causes(log, listing(**installed), {}, None, unpacked)[0]
 
-    run.asked = []
-    return run
+    explain.asked = []
+    return explain
 
 
 def pins(cause):
@@ -239,3 +243,27 @@ def test_a_framework_beside_a_release_that_it_rules_out_is_only_a_warning():
     assert (cause.id, cause.severity) == ("requirement-violated", "warning")
     assert not causes(traceback(message), environment)
     assert not causes(traceback(message, "swift/a.py", "pandas/b.py"), environment)
+
+
+def test_an_override_is_older_than_the_keyword_that_it_is_given(diagnose):
+    passing = "return self.score(batch, row_count=row_count)"
+    published = {"0.1": step("pass"), "0.18": step("row_count = 0", passing), "0.19.1": step("row_count = 1", passing)}
+    log = "TypeError: Own.score() got an unexpected keyword argument 'row_count'"
+    (cause,) = diagnose(log, {"trl": "0.19.0"}, trl=published)
+    assert (cause.id, pins(cause)) == ("class-older-than-line", ["trl<=0.17.0"])
+
+
+def test_a_keyword_in_a_message_is_not_its_refused_value(diagnose):
+    log = "ValueError: You chose an invalid mode name: `mode='fast'`."
+    assert not diagnose(log, {"trl": "0.19.0"}, trl={"0.1": {FILE: "KEYS = ['mode']"}, "0.19": {FILE: ""}})
+
+
+def test_releases_are_read_only_with_the_flag(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    for version, line in (("0.15.0", "return batch['rows']"), ("0.15.1", "return batch.get('rows')")):
+        write_files(Path(default_folder(), "wheels", f"trl-{version}"), step(line))
+    log = traceback("KeyError: 'rows'", FILE, code="return batch['rows']", function="step")
+    write_files(project, {"env.txt": "trl==0.15.0", "run.log": log})
+    assert "line-changed-later" not in run("diagnose", "run.log", "--from", "env.txt")[1]
+    assert "line-changed-later" in run("diagnose", "run.log", "--from", "env.txt", "--fetch")[1]

@@ -41,7 +41,8 @@ class _Suspect:
 
     def gone(self, source: Source) -> list[Statement]:
         """Returns those that it has less often. One that has moved to another function is still there."""
-        return [item for item in self.found if _count(item, source) < _count(item, self.source)]
+        failing = (item for item in self.found if not self.use or not re.match(rf"[\w.]*{self.use} = ", item.code))
+        return [item for item in failing if _count(item, source) < _count(item, self.source)]
 
     def added(self, source: Source) -> list[str]:
         """Returns the tests and assignments that are new. One more use of the name mends nothing."""
@@ -86,7 +87,7 @@ def introduced(error: Error, releases: Releases) -> Finding | None:
 def _finding(finding_id: str, change: Change, fact: str, owner: str = "") -> Finding:
     words = {"library": change.own.name, "other": change.other.version, "edge": change.edge.version, "owner": owner}
     finding = failures()[finding_id].worded(**words)
-    remedies = (change.remedy(), *finding.remedies)
+    remedies = (change.remedy("That release differs at this line, which may or may not cure it."), *finding.remedies)
     return replace(finding, packages=(change.own.name,), found=(fact,), why=f"{fact} {finding.why}", remedies=remedies)
 
 
