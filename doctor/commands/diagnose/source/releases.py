@@ -22,7 +22,7 @@ from ....knowledge.tables import table
 from ....languages.python.syntax import parse
 
 _STRIDES = (0, 1, 4, 16, 64)  # how many releases away the search looks, before it halves
-_SECONDS = 60  # after which no further release is read
+_SECONDS = 80  # after which no further release is read
 _READ = re.compile(r"(?!modular_|dummy_).*\.(?:py|yaml)")  # transformers' templates and stand-ins are never run
 
 
