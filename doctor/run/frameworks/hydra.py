@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...core.model import UNKNOWN, Location, Setting, Symbol, Unchecked
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 FRAMEWORK = Framework()
 MODELS = FRAMEWORK.models
 _RESERVED = ("_target_", "_partial_", "_recursive_", "_convert_", "_args_")
+_DOTTED_KEY = re.compile(r"\+{0,2}(?!hydra\.)\w+(\.\w+)+=")
 
 
 @MODELS.add("hydra.main")
@@ -54,7 +57,7 @@ def _not_read(it: Interpreter, why: str) -> Value:
 def _config(it: Interpreter, function: Value, folder: Value, name: Value, version_base: Value) -> Value:
     from .hydra_composing import NotComposed, Refused, compose
 
-    reading, words = reading_of(it), reading_of(it).arguments(it)
+    reading, words = reading_of(it), _overrides(it)
     if words.open or not all(isinstance(word, str) for word in words):
         return _not_read(it, "its overrides are not known here; give the whole launch line")
     if not all(isinstance(item, (str, type(None))) for item in (folder, name, version_base)):
@@ -62,7 +65,8 @@ def _config(it: Interpreter, function: Value, folder: Value, name: Value, versio
     if any("config_store" in item.module or item.module.startswith("hydra_zen") for item in it.recorder.imports):
         return _not_read(it, "the project adds structured configs to it")
     home = function.home.module.path if type(function) is Function else it.frame.module.path
-    stated = {word: Setting(UNKNOWN, word, reading.launch.location) for word in words}
+    typed = reading.launch.arguments if _is_as_typed(it) else words
+    stated = {word: Setting(UNKNOWN, text, reading.launch.location) for word, text in zip(words, typed)}
     words = Items(word for word in words if _as_input(word) not in it.inputs.hidden)
     examined = getattr(reading.environment.packages.get("hydra-core"), "version", None)
     if reading.environment.installed("hydra-core") is None and version_base != "1.1":
@@ -73,16 +77,35 @@ def _config(it: Interpreter, function: Value, folder: Value, name: Value, versio
         return _not_read(it, str(problem))
     except Refused as problem:
         reading.parsed = True
-        reading.taken.update(dict.fromkeys(stated))
+        reading.taken.update(dict.fromkeys(typed))
         it.inputs.not_among(problem.word, problem.choices)
         if named := [word for word in words if f"'{_as_input(word).name}'" in str(problem)]:
             it.inputs.seen = {_as_input(word): stated[word] for word in named}
         return it.fail("SystemExit", str(problem), sure=True)
     reading.parsed = True
-    reading.taken.update(dict.fromkeys([*words, *map(reading.path_of, map(os.path.abspath, composed.files))]))
+    # Without its folder or name there is no config, so they would be blamed for any of its keys.
+    it.inputs.seen = {key: item for key, item in it.inputs.seen.items() if not key.call or key.call[1] != "main"}
+    reading.taken.update(dict.fromkeys(stated[word].spelling for word in words))
+    reading.taken.update(dict.fromkeys(map(reading.path_of, map(os.path.abspath, composed.files))))
     tree = lifted(composed.data)
     _state(it, tree, (), composed, stated)
     return omegaconf.make(it, tree, struct=True)
+
+
+def _is_as_typed(it: Interpreter) -> bool:
+    """Whether `sys.argv` still holds one item for each word of the launch."""
+    reading = reading_of(it)
+    return it.resolve("sys.argv") == reading.argv and len(reading.argv) == len(reading.launch.arguments) + 1
+
+
+def _overrides(it: Interpreter) -> Items:
+    """`data.files=$HOME/x` sets that key to something unknown. A name without a dot may choose a whole config."""
+    reading = reading_of(it)
+    words = reading.arguments(it)
+    for index in reading.launch.unresolved if _is_as_typed(it) else ():
+        if key := _DOTTED_KEY.match(reading.launch.arguments[index]):
+            words[index] = f"{key[0]}{omegaconf.UNRESOLVABLE}"
+    return words
 
 
 def _as_input(override: str) -> Input:
@@ -99,7 +122,7 @@ def _state(it: Interpreter, table: Value, path: tuple[str, ...], composed: Compo
         word = next((word for word in reversed(list(words)) if word.lstrip("+").partition("=")[0] == dotted), None)
         file, line = composed.origin((*path, key))
         if word:
-            setting = Setting(frozen, word, words[word].location)
+            setting = replace(words[word], value=UNKNOWN if value == omegaconf.UNRESOLVABLE else frozen)
         else:
             place = Location(reading_of(it).path_of(os.path.abspath(file)), line) if file else it.place
             setting = Setting(frozen, f"{dotted}: {show(frozen)}", place)

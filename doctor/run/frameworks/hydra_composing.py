@@ -64,7 +64,7 @@ def compose(
             folders += [os.path.join(cwd, options.config_dir)] if options.config_dir else []
             if not looks.isdir(folders[0]):
                 raise NotComposed(f"its folder {os.path.normpath(folders[0])} is not here")
-            return _composed(folders, options.config_name or name, base, options.overrides)
+            return _composed(folders, cwd, options.config_name or name, base, options.overrides)
     except (NotComposed, Refused):
         raise
     except Exception as error:  # Hydra's inner parts may change with any release, and a damaged install raises anything
@@ -99,7 +99,7 @@ def _parsed(words: tuple[str, ...]) -> Any:
     return options
 
 
-def _composed(folders: list[str], name: str | None, base: str | None, overrides: list[str]) -> Composed:
+def _composed(folders: list[str], cwd: str, name: str | None, base: str | None, overrides: list[str]) -> Composed:
     from hydra import version
     from hydra.errors import HydraException, MissingConfigException
     from hydra.types import RunMode
@@ -108,7 +108,7 @@ def _composed(folders: list[str], name: str | None, base: str | None, overrides:
     from .hydra_loader import Loader
 
     result = Composed()
-    loader = Loader(folders, result)
+    loader = Loader(folders, cwd, result)
     own = [word for word in overrides if not re.match(r"[+~]*hydra[./](?!searchpath)", word)]
     before = version.VersionBase.instance().version_base
     version.setbase(base)

@@ -61,8 +61,8 @@ class _Defaults(List[Any]):
 class _Repository(ConfigRepository):
     """Takes an empty config for each that a plug-in would supply, such as `hydra/launcher/submitit`."""
 
-    def __init__(self, search_path: Any, result: Composed) -> None:
-        self.result = result
+    def __init__(self, search_path: Any, cwd: str, result: Composed) -> None:
+        self.cwd, self.result = cwd, result
         super().__init__(search_path)
 
     def initialize_sources(self, config_search_path: Any) -> None:
@@ -73,7 +73,10 @@ class _Repository(ConfigRepository):
             return (ImportlibResourcesConfigSource if provider == "hydra" else StructuredConfigSource)(provider, path)
         if not path.startswith(_FILE):
             raise NotComposed(f"it searches {path}, which would have to be imported")
-        return _Files(provider, path)
+        folder = os.path.abspath(os.path.join(self.cwd, path[len(_FILE) :]))
+        if not looks.isdir(folder):
+            raise NotComposed(f"it searches {path}, which is not here")
+        return _Files(provider, _FILE + folder)
 
     def config_exists(self, config_path: str) -> bool:
         return super().config_exists(config_path) or config_path.startswith("hydra/")
@@ -88,13 +91,13 @@ class _Repository(ConfigRepository):
 
 
 class Loader(ConfigLoaderImpl):
-    def __init__(self, folders: list[str], result: Composed) -> None:
+    def __init__(self, folders: list[str], cwd: str, result: Composed) -> None:
         self.result, self.config_search_path = result, ConfigSearchPathImpl()
         self.config_search_path.append("hydra", "pkg://hydra.conf")
         for provider, folder in zip(("main", "command-line"), folders):
             self.config_search_path.append(provider, _FILE + os.path.abspath(folder))
         self.config_search_path.append("schema", "structured://")
-        self.repository = _Repository(self.config_search_path, result)
+        self.repository = _Repository(self.config_search_path, cwd, result)
 
     def _load_single_config(self, default: Any, repo: Any) -> Any:
         found = super()._load_single_config(default, repo)

@@ -43,7 +43,7 @@ FRAMEWORK = Framework()
 MODELS = FRAMEWORK.models
 DICT, LIST, _API = "omegaconf.DictConfig", "omegaconf.ListConfig", "omegaconf.OmegaConf"
 _MANDATORY = "???"
-_UNKNOWN = "${envdoctor.unknown:}"  # no such resolver exists, so whatever is made from it fails to resolve
+UNRESOLVABLE = "${envdoctor.unknown:}"  # no such resolver exists, so whatever is made from it fails to resolve
 _RESOLVER = re.compile(r"\$\{[^}]*:")  # these are never run: they read our variables, or are the project's own
 _MAX_INTERPOLATIONS = 500
 
@@ -102,8 +102,8 @@ def _as_data(item: Value, depth: int) -> Any:
     if type(item) in (Items, tuple) and depth < 20:
         return [_as_data(value, depth + 1) for value in item]
     if isinstance(item, str):
-        return _UNKNOWN if _RESOLVER.search(item) else str(item)
-    return item if is_constant(item) and not isinstance(item, bytes) else _UNKNOWN
+        return UNRESOLVABLE if _RESOLVER.search(item) else str(item)
+    return item if is_constant(item) and not isinstance(item, bytes) else UNRESOLVABLE
 
 
 @lru_cache(maxsize=8)
@@ -276,6 +276,17 @@ def _get(it: Interpreter, given: Arguments) -> Value:
     if key is MISSING:
         return given.get(2, "default_value", None)
     return UNKNOWN if key is UNKNOWN or key in config.attributes["_faults"] else read(it, config, key)
+
+
+@MODELS.add(f"{_API}.select")
+def _select(it: Interpreter, given: Arguments) -> Value:
+    value, path = given.get(0, "cfg"), given.get(1, "key")
+    if not isinstance(path, str) or not re.fullmatch(r"\w+(\.\w+)*", path) or given.open or given.keywords:
+        return UNKNOWN
+    for key in path.split("."):
+        if value is not None:
+            value = _get(it, Arguments([value, key])) if is_config(value) and value.kind == DICT else UNKNOWN
+    return value
 
 
 @MODELS.add(f"{DICT}.__getitem__")
