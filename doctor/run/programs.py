@@ -42,11 +42,11 @@ def follow_program(launch: Launch, entry: EntryPoint, follower: Follower) -> Fol
 
     def follow() -> Followed:
         followed = with_any_gpus(plain=False)
-        if follower.environment.interpreter or followed != Followed():
+        if follower.environment.interpreter or followed.refusals or followed.child:
             return followed
-        # What a description leaves open has kept the reading from the parser.
+        # What a description leaves open may have kept the reading from the parser, or from the checks behind it.
         likely = with_any_gpus(plain=True)
-        return Followed(tuple(replace(item, certain=False) for item in likely.refusals))
+        return replace(followed, refusals=tuple(replace(item, certain=False) for item in likely.refusals))
 
     followed = remembered(follower, "program", launch, (), follow)
     # The options are the program's, whichever library's parser it uses.

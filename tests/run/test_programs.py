@@ -69,6 +69,40 @@ def test_a_paste_leaves_variables_and_backends_open_so_the_refusal_is_only_likel
     assert refusals("--fetch", "--from", "env.txt", "--", "swift", *"abcde", last) == expected
 
 
+BY_DEVICES = """
+import argparse, torch
+
+def main():
+    count = torch.xpu.device_count() if torch.xpu.is_available() else torch.cuda.device_count()
+    early = argparse.ArgumentParser()
+    early.add_argument("--tuner_backend", default="peft")
+    if early.parse_known_args()[0].tuner_backend == "unsloth":
+        return
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--deepspeed")
+    args, rest = parser.parse_known_args() if count else None
+    if rest:
+        raise ValueError(f"remaining_argv: {rest}")
+    if args.deepspeed and count > 1:
+        raise ValueError("deepspeed needs one process for each GPU")
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("swift --tuner_type lora", ["warning"]),
+        ("swift --deepspeed zero2", []),
+        ("CUDA_VISIBLE_DEVICES=3 swift --deepspeed zero2", []),
+        ("CUDA_VISIBLE_DEVICES=0,1 swift --deepspeed zero2", ["warning"]),
+    ],
+)
+def test_a_paste_is_taken_to_have_nvidia_gpus_as_many_as_the_launch_lists(project, command, expected):
+    lay_out(Path(default_folder(), "wheels", "ms-swift-0.0.1"), BY_DEVICES)
+    write_files(project, {"env.txt": "ms-swift version: 0.0.1\ntorch version: 2.7.1\n"})
+    assert refusals("--fetch", "--from", "env.txt", "--", *command.split()) == expected
+
+
 BY_PARSER = """
 import argparse
 from torch.distributed.run import run

@@ -155,7 +155,8 @@ class Parsing:
         options = [option for action in declared(parser) for option in action.attributes["option_strings"]]
         # A refused flag may be meant for a similar option, whose default then says nothing.
         refused = [name for name in self.hidden if not any(option.startswith(name) for option in options)]
-        meant = {option for name in refused for option in difflib.get_close_matches(name, options)}
+        likeness = 0.6 if self.takes_all else 0.75  # it may as well be for another parser
+        meant = {option for name in refused for option in difflib.get_close_matches(name, options, cutoff=likeness)}
         for action in declared(parser):
             known = action.attributes
             dest, default = known["dest"], known["default"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -66,7 +67,9 @@ def _gpu_count(it: Interpreter) -> int | None:
     masks_itself = reading.launch.launcher not in ("python", "torchrun")
     if not devices or not reading.runs_here or not reading.launch.words or masks_itself:
         reading.counted_unknown_gpus = True
-        return reading.assumed_gpus
+        mask = reading.variable("CUDA_VISIBLE_DEVICES") if reading.plain else None
+        listed = isinstance(mask, str) and re.fullmatch(r"\d+(,\d+)*", mask)
+        return len(set(listed[0].split(","))) if listed else reading.assumed_gpus
     chosen = visible(tuple(devices), reading.variable)
     if chosen.assumed or not chosen.counted:
         return None
@@ -113,8 +116,9 @@ def _has_cudnn(it: Interpreter, _given: Arguments) -> Value:
 
 @MODELS.add("torch.xpu.is_available")
 def _has_xpus(it: Interpreter, _given: Arguments) -> Value:
-    packages = reading_of(it).environment.packages
-    for_others = "torch" in packages and packages["torch"].build.kind in ("cuda", "rocm")
+    reading = reading_of(it)
+    packages, builds = reading.environment.packages, ("cuda", "rocm", None) if reading.plain else ("cuda", "rocm")
+    for_others = (packages["torch"].build.kind if "torch" in packages else None) in builds
     return maybe(False if _lacks_gpus(it) or (for_others and "intel-extension-for-pytorch" not in packages) else None)
 
 
