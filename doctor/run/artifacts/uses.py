@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from ...core import looks
 from ...core.model import Run, Setting
 from ...core.model.run import Use
 from ...knowledge.tables import table
@@ -20,7 +22,17 @@ def all_uses(run: Run, seen: Iterable[Use], line: CommandLine) -> tuple[Use, ...
     for use in sorted([*seen, *_by_settings(run)], key=lambda use: not use.certain):
         origin = use.origin or next((item for item in stated if item.value == use.path and item.spelling), None)
         found.setdefault((use.kind, use.path, str(use.options.get("data_files"))), replace(use, origin=origin))
-    return tuple(found.values())
+    return (*found.values(), *_model_folder(run, {use.path for use in found.values()}))
+
+
+def _model_folder(run: Run, used: set[str]) -> Iterator[Use]:
+    """unsloth, ms-swift and verl have their own ways to find and load a model, but all read a folder's config."""
+    for setting in run.settings.get("model.name", ())[:1]:
+        path = setting.value
+        if "model" in run.entries or not isinstance(path, str) or path in used or "\0" in path:
+            return
+        if looks.isfile(os.path.join(run.launch.folder, path, "config.json")):
+            yield Use("config", path, None, setting, False, options={"*": None})
 
 
 def _by_settings(run: Run) -> Iterator[Use]:

@@ -50,6 +50,8 @@ def _from_unseen_parser(collector: Collector) -> None:
         collector.entries.setdefault("hf", "")
         for flag in reversed(flags):
             name, setting = _field_of(flag, {})
+            if name.startswith(flag.name):  # what looks like a prefix is more likely an option of its own, as `--model`
+                name = flag.name
             collector.add(f"hf.{name}", replace(setting, handed=None))
     for word in [*reading.line.words, *(value for flag in flags if "config" in flag.name for value in flag.values)]:
         path = reading.path_of(str(word))
