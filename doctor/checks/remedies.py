@@ -23,34 +23,34 @@ class Trials:
     def __init__(self, environment: Environment, runs: Sequence[Run], rules: Mapping[str, Rule]) -> None:
         self.environment = replace(environment, interpreter=None, faults=(), recorded=None)
         self.runs, self.rules = runs[:_MAX_RUNS], rules
-        self._brought: dict[Remedy, Finding | None] = {}
+        self._harms: dict[Remedy, str] = {}
 
     def reordered(self, finding: Finding) -> Finding:
         """Returns the finding with its first harmless remedy in front. Those that it passes say what they break."""
         harmful: list[Remedy] = []
         for remedy in finding.remedies if finding.severity == "error" or _is_rule_warning(finding) else ():
-            brought = self._error_after(remedy)
-            if brought is None:
+            harm = self._harm_of(remedy)
+            if not harm:
                 break
-            warning = f"With your other packages, this brings a new error: {brought.title}."
-            harmful.append(replace(remedy, text=f"{remedy.text} {warning}".lstrip()))
+            harmful.append(replace(remedy, text=f"{remedy.text} {harm}".lstrip()))
         return replace(finding, remedies=(*finding.remedies[len(harmful) :], *harmful))
 
-    def _error_after(self, remedy: Remedy) -> Finding | None:
+    def _harm_of(self, remedy: Remedy) -> str:
         change = replace(remedy, text="")
-        if change not in self._brought and remedy.install and len(self._brought) < _MAX_TRIALS:
-            self._brought[change] = self._tried(change)
-        return self._brought.get(change)
+        if change not in self._harms and remedy.install and len(self._harms) < _MAX_TRIALS:
+            self._harms[change] = self._tried(change)
+        return self._harms.get(change, "")
 
-    def _tried(self, remedy: Remedy) -> Finding | None:
-        try:
-            after = after_remedy(remedy, self.environment)
-        except (InputError, InvalidRequirement):
-            return None
+    def _tried(self, remedy: Remedy) -> str:
+        after = _installed(remedy, self.environment)
+        if after is None:
+            suits_another = _installed(remedy, replace(self.environment, python=None))
+            return f"This cannot be installed on Python {self.environment.python}." if suits_another else ""
         after = replace(after, all_packages=False, absent=self.environment.absent - after.packages.keys())
         changed = {name for name, package in after.packages.items() if package != self.environment.packages.get(name)}
         errors = [item for item in self._errors(after) if changed.intersection(item.packages)]
-        return next((item for item in errors if _pair(item) not in self._before), None)
+        brought = next((item for item in errors if _pair(item) not in self._before), None)
+        return f"With your other packages, this brings a new error: {brought.title}." if brought else ""
 
     @cached_property
     def _before(self) -> set[tuple[str, ...]]:
@@ -59,6 +59,13 @@ class Trials:
     def _errors(self, environment: Environment) -> list[Finding]:
         findings = examine(environment, self.runs, self.rules).findings
         return [item for item in findings if item.severity == "error" and item.kind in _FROM_VERSIONS]
+
+
+def _installed(remedy: Remedy, environment: Environment) -> Environment | None:
+    try:
+        return after_remedy(remedy, environment)
+    except (InputError, InvalidRequirement):
+        return None
 
 
 def _is_rule_warning(finding: Finding) -> bool:

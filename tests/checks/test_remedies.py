@@ -34,6 +34,11 @@ def test_one_that_brings_an_error_comes_last_and_says_so(project):
     assert "brings a new error: diffusers imports cached_download" in last["text"]
 
 
+def test_one_that_this_python_cannot_install_says_so(project):
+    found = remedies(project, "Python version: 3.7.16\nhuggingface-hub==0.25.0")
+    assert found[0]["text"] == "This cannot be installed on Python 3.7.16."
+
+
 def test_a_harmless_one_keeps_its_place(project):
     found = remedies(project, "huggingface-hub==0.25.0\ndiffusers==0.30.0")
     assert found[0]["install"] == ["huggingface-hub==0.26.0"]
