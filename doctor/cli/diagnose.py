@@ -76,7 +76,7 @@ def diagnose(
     environment = environment or Environment("")
     with progress.spinner(after=1) as show:
         wheels = Wheels(Cache(default_folder()).folder, environment, show)
-        unpacked = wheels.unpacked if fetch else lambda _package: None
+        unpacked = wheels.as_text if fetch else lambda _package: None
         causes, errors = find_causes(excerpts.text, environment, known, foreseen, unpacked)
     checkup = redacted(Checkup(environment, findings=tuple(causes)))
     if format_ is options.TextOrJson.json:

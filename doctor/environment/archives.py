@@ -35,6 +35,8 @@ def archive_link(log: str, name: str, version: Version) -> str | None:
     wheels = [link for link in links if link.endswith(".whl")]
     if name in listed("read_in_part"):
         return next((link for link in wheels if "x86_64" in link.rpartition("/")[2]), None)
+    if name in listed("read_as_text"):
+        return next((link for link in links if link not in wheels), None)
     return links[0] if links and not wheels else None
 
 
@@ -73,7 +75,8 @@ def _of_wheel(stream: IO[bytes], limit: int) -> dict[str, bytes]:
 def _of_source(stream: IO[bytes], name: str, limit: int) -> dict[str, bytes]:
     files, top = dict(_members(stream, limit)), module_of(name).partition(".")[0]
     root = next((root for root in ("src/", "") if f"{root}{top}/__init__.py" in files), None)
-    if root is None or any(path.endswith(_TO_COMPILE) for path in files):
+    is_built = name not in listed("read_as_text") and any(path.endswith(_TO_COMPILE) for path in files)
+    if root is None or is_built:
         raise NotFetched("it has no wheel, and its source archive has to be built")
     laid_out = {path[len(root) :]: data for path, data in files.items() if path.startswith(f"{root}{top}/")}
     for path, data in files.items():

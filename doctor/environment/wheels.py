@@ -51,13 +51,23 @@ class Wheels:
         if version.local or version.is_devrelease or package.editable:
             self._checkouts[package] = _neighbours(package.name, version)
             return None
-        key, target = (package.name, str(version)), self.folder / f"{package.name}-{version}"
+        return self._folder_of(package.name, version)
+
+    def _folder_of(self, name: str, version: Version) -> str | None:
+        key, target = (name, str(version)), self.folder / f"{name}-{version}"
         if not target.is_dir() and key not in self._failures:
             try:
-                self._fetch(package.name, version, target)
+                self._fetch(name, version, target)
             except (NotFetched, OSError, zipfile.BadZipFile, subprocess.TimeoutExpired) as error:
                 self._failures[key] = str(error)
         return None if key in self._failures else str(target)
+
+    def as_text(self, package: Package) -> str | None:
+        """Like `unpacked`, but also gives the Python of a release that would have to be built."""
+        version = parse_version(package.version)
+        if version and package.name in listed("read_as_text"):
+            return self._folder_of(package.name, version)
+        return self.unpacked(package)
 
     def neighbours(self, environment: Environment) -> dict[str, tuple[str, str]]:
         """Returns the releases before and after each checkout that was asked for, where both can be had."""

@@ -191,3 +191,12 @@ def test_what_no_index_can_supply_exactly_is_not_asked_for(package):
     steps = []
     assert wheels.Wheels(None, Environment("paste"), steps.append).unpacked(package) is None
     assert steps == []
+
+
+def test_a_release_that_must_be_built_is_given_only_as_text(index):
+    with tarfile.open(index.folder / "deepspeed-0.16.5.tar.gz", "w:gz") as archive:
+        for path in ("deepspeed/__init__.py", "csrc/adam.cpp"):
+            archive.addfile(tarfile.TarInfo(f"deepspeed-0.16.5/{path}"))
+    store, package = wheels.Wheels(None, Environment("paste"), print), Package("deepspeed", "0.16.5")
+    assert store.as_text(package)
+    assert store.unpacked(package) is None
