@@ -50,3 +50,9 @@ def test_a_fault_in_the_trial_leaves_the_finding(project, monkeypatch):
     monkeypatch.delenv("ENVDOCTOR_DEBUG")
     found = remedies(project, "huggingface-hub==0.25.0\ndiffusers==0.25.0")
     assert found[0]["install"] == ["huggingface-hub==0.26.0"]
+
+
+def test_the_version_that_a_library_demands_comes_first(project):
+    write_files(project, {"env.txt": "diffusers==0.35.2\npeft==0.15.2\ntransformers==4.51.3\ntorch==2.6.0"})
+    _, out, _ = run("check", "--format", "json", "--from", "env.txt")
+    assert json.loads(out)["findings"][0]["remedies"][0]["install"] == ["peft>=0.17.0"]

@@ -12,7 +12,7 @@ from ...core.model.shown import show
 from ...core.names import matches, within
 from ...knowledge.libraries import loaders_of, module_of, started_package
 from .base import Facts, Function, texts
-from .values import Evidence, Fact, Items, Record, any_of, argument
+from .values import Evidence, Fact, Items, Record, any_of, argument, truth
 
 METHOD_FIELDS = ("parameters", "required", "variadic")
 _METHOD = re.compile(r"trl\.(?:[a-z_]+\.)*([A-Z]{3}\w*?|Reward|OnlineDPO)(?:Trainer|Config)(?:\.\w+)?")
@@ -50,6 +50,8 @@ def uses(facts: Facts, package: Fact) -> Fact:
     ways = [imports(facts, *(Fact(module_of(name)) for name in loaders))]
     if started_package(launch) in loaders:
         ways.append(Fact(True, (Evidence(f"the command runs {launch.program or launch.launcher}", launch.location),)))
+    if "deepspeed" in loaders and truth((config := facts.setting("hf.deepspeed")).value):
+        ways.append(config)
     return any_of(ways)
 
 

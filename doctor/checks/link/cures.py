@@ -92,7 +92,7 @@ def cures(
 
 
 def remedies(breaks: Sequence[Break], environment: Environment, observed: bool = False) -> list[Remedy]:
-    """An exact range for each side, an upgrade before a downgrade."""
+    """An exact range for each side, an upgrade before a downgrade, and then what a library itself asks for."""
     first, found = breaks[0], []
     what = first.keyword or first.target.rpartition(".")[2]
     what = f"`{what}`{' and the rest are' if breaks[1:] else ' is'}"
@@ -111,5 +111,6 @@ def remedies(breaks: Sequence[Break], environment: Environment, observed: bool =
             text = (
                 f"{history.name} {'stops' if newer else 'starts'} needing {'them' if breaks[1:] else 'it'} at {edge}."
             )
-        found.append((not newer, Remedy(text, install=(f"{history.name}{bounds}",))))
+        is_asked_for = first.kind == REQUIRE and history.name == first.provider
+        found.append(((not newer, not is_asked_for), Remedy(text, install=(f"{history.name}{bounds}",))))
     return [remedy for _, remedy in sorted(found, key=lambda pair: pair[0])]

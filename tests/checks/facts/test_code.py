@@ -34,3 +34,8 @@ def test_what_holds_of_a_call_is_as_certain_as_the_call(test, condition, certain
     found = evaluate(f"any({test} for c in calls('torch.optim.SGD'))", facts(f"if {condition}: torch.optim.SGD(lr=1)"))
     assert found.value is True
     assert all(item.certain for item in found.evidence) is certain
+
+
+@pytest.mark.parametrize(("config", "expected"), [("{'bf16': {}}", True), ("None", False)])
+def test_a_trainer_with_a_deepspeed_config_uses_deepspeed(config, expected):
+    assert value("uses('deepspeed')", f"TA(deepspeed={config})") is expected
