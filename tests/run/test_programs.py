@@ -103,6 +103,30 @@ def test_a_paste_is_taken_to_have_nvidia_gpus_as_many_as_the_launch_lists(projec
     assert refusals("--fetch", "--from", "env.txt", "--", *command.split()) == expected
 
 
+WITH_PLUGINS = """
+import argparse, importlib, os, sys
+REWARDS = {"format": 1, "length": 2}
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--external_plugins")
+    parser.add_argument("--reward")
+    args = parser.parse_args()
+    if args.external_plugins:
+        sys.path.insert(0, os.path.abspath("."))
+        importlib.import_module(args.external_plugins)
+    if args.reward not in REWARDS:
+        raise ValueError(f"reward {args.reward} is not implemented")
+"""
+
+
+@pytest.mark.parametrize(("more", "refused"), [([], True), (["--external_plugins", "mine"], False)])
+def test_a_plugin_may_register_what_a_flag_names(project, more, refused):
+    lay_out(Path(default_folder(), "wheels", "ms-swift-0.0.1"), WITH_PLUGINS)
+    write_files(project, {"env.txt": "ms-swift version: 0.0.1\n"})
+    assert bool(refusals("--fetch", "--from", "env.txt", "--", "swift", "--reward", "own", *more)) is refused
+
+
 BY_PARSER = """
 import argparse
 from torch.distributed.run import run
