@@ -9,14 +9,13 @@ from collections.abc import Callable
 from ...core.model import UNKNOWN, Call, Setting
 from ...core.model.shown import show
 from ...core.names import matches
-from ...core.versions import Match, parse_range
 from ...run.launch.options import spellings
 from .arithmetic import arithmetic
 from .base import Facts, Name
 from .code import calls, only_names_device
 from .machine import gpus, gpus_before_launch
 from .slurm import allocated, busiest_node
-from .values import NOT_KNOWN, Evidence, Fact, all_of, any_of, derived, known, length, stated, truth, whole
+from .values import NOT_KNOWN, Evidence, Fact, any_of, derived, known, length, stated, truth, whole
 
 OPTIONS = "run.options."
 
@@ -228,23 +227,6 @@ def _wants_gpu(facts: Facts) -> Fact:
     return Fact(False) if truth(_cpu_only(facts).value) else _picks_gpu(facts)
 
 
-def _fsdp2(facts: Facts) -> Fact:
-    """Trainer reads a version from its fsdp_config since transformers 5.0, and has made it 2 by default since 5.10."""
-
-    def since(version: str) -> Fact:
-        match = parse_range(f">={version}").match(facts.release("transformers"))
-        return NOT_KNOWN if match is Match.UNKNOWN else Fact(match is not Match.NO)
-
-    def equals(name: str, wanted: object) -> Fact:
-        fact = facts.setting(name)
-        return NOT_KNOWN if fact.value is UNKNOWN else derived(fact.value == wanted, fact)
-
-    keys = ("hf.fsdp_config.version", "hf.fsdp_config.fsdp_version")
-    asked = all_of([any_of(equals(key, 2) for key in keys), since("5.0.0")])
-    default = all_of([facts.setting("hf.fsdp"), *(equals(key, None) for key in keys), since("5.10.0")])
-    return any_of([equals("accelerate.fsdp_config.fsdp_version", 2), asked, default])
-
-
 def _launch(attribute: str) -> Name:
     def get(facts: Facts) -> Fact:
         launch = facts.run.launch
@@ -273,7 +255,6 @@ NAMES = {
     "run.processes": Name(_processes),
     "run.nodes": Name(_nodes),
     "run.world_size": Name(_world_size),
-    "run.fsdp2": Name(_fsdp2),
     "run.needs_gpu": Name(_needs_gpu),
     "run.wants_gpu": Name(_wants_gpu),
     "run.cpu_only": Name(_cpu_only),
