@@ -58,7 +58,12 @@ class Trials:
 
     def _errors(self, environment: Environment) -> list[Finding]:
         findings = examine(environment, self.runs, self.rules).findings
-        return [item for item in findings if item.severity == "error" and item.kind in _FROM_VERSIONS]
+        return [item for item in findings if item.kind in _FROM_VERSIONS and self._is_grave(item)]
+
+    def _is_grave(self, finding: Finding) -> bool:
+        """A package that cannot be imported counts, whether or not the run is seen to use it."""
+        rule = self.rules.get(finding.id)
+        return finding.severity == "error" or (finding.severity == "warning" and bool(rule and rule.unimportable))
 
 
 def _installed(remedy: Remedy, environment: Environment) -> Environment | None:

@@ -21,8 +21,7 @@ example = [
 """
 
 
-def remedies(project, freeze):
-    script = "import huggingface_hub\nimport diffusers"
+def remedies(project, freeze, script="import huggingface_hub\nimport diffusers"):
     write_files(project, {"rules/team-hub.toml": RULE, "env.txt": freeze, "train.py": script})
     _, out, _ = run("check", "--format", "json", "--rules", "rules", "--from", "env.txt", "train.py")
     return next(found["remedies"] for found in json.loads(out)["findings"] if found["id"] == "team-hub")
@@ -32,6 +31,11 @@ def test_one_that_brings_an_error_comes_last_and_says_so(project):
     first, last = remedies(project, "huggingface-hub==0.25.0\ndiffusers==0.25.0")
     assert first["install"] == ["huggingface-hub==0.25.2"]
     assert "brings a new error: diffusers imports cached_download" in last["text"]
+
+
+def test_one_that_leaves_an_unused_package_broken_comes_last(project):
+    found = remedies(project, "huggingface-hub==0.25.0\ndiffusers==0.25.0", "import huggingface_hub")
+    assert found[0]["install"] == ["huggingface-hub==0.25.2"]
 
 
 def test_one_that_this_python_cannot_install_says_so(project):
