@@ -134,7 +134,8 @@ class Reading(Surroundings):
         return HOLE if self.program and template.startswith(("torchrun ", "deepspeed ", "accelerate ")) else UNKNOWN
 
     def set_by_launcher(self, name: str) -> bool:
-        return name in ("RANK", "LOCAL_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE")
+        """The script that an installed program starts is a library's code, and is told of every variable."""
+        return (self.entering and self.is_thin) or name in ("RANK", "LOCAL_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE")
 
     def imported(self, it: Interpreter, top: str) -> None:
         if it.certain:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...core.needs import MODULE, NAME, Need
+from ...core.needs import CALL, MODULE, NAME, Need
 from ...knowledge.tables import table
 from ..facts import Facts
 from ..facts.values import truth
@@ -18,7 +18,8 @@ def job_needs(facts: Facts, provider: Provider) -> dict[Need, Origin]:
         top = job["imports"][0].partition(".")[0]
         if not provider.owner(top) or may_be_own(top, facts.run) or not truth(evaluate(job["when"], facts).value):
             continue
-        for name in job["imports"]:
+        for name in [*job["imports"], *job.get("calls", ())]:
             if not provider.lacks(name, module=False):
-                needs += [Need(MODULE, name.rpartition(".")[0]), Need(NAME, name)]
+                imported = [Need(MODULE, name.rpartition(".")[0]), Need(NAME, name)]
+                needs += imported if name in job["imports"] else [Need(CALL, name)]
     return dict.fromkeys(needs, Origin())

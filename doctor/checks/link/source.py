@@ -77,12 +77,21 @@ class Source:
             return []
         shallow = owner in table("link")["shallow"]
         if need.kind == CALL:
-            routines = [] if shallow else [need.unit] if need.unit else self.callables.routines(need.target)
-            return [(routine, ()) for routine in routines]
+            return [] if shallow else [(need.unit, ())] if need.unit else list(self._routines(need.target))
         key = (need.kind, need.target, need.module if shallow and self.owner(need.module) == owner else "")
         if key not in self._runs:
             self._runs[key] = list(self._loaded_by(*key))
         return self._runs[key]
+
+    def _routines(self, callee: str) -> Iterator[tuple[Hashable, Condition]]:
+        """A function may be defined on both sides of an `if`."""
+        yield from ((routine, ()) for routine in self.callables.routines(callee))
+        binding, rest = self.namespace.definition(callee)
+        if binding.term[0] == terms.IF and not rest:
+            _, test, yes, no = binding.term
+            for guard, term in ((test, yes), (terms.negation(test), no)):
+                if term[0] == terms.FUNCTION and (condition := self.condition((guard,))) is not None:
+                    yield Routine(binding.module, term), condition
 
     def _modules(self, target: str, importer: str) -> list[str]:
         """The module and the packages above it. `importer` is given when it is in the same shallow library."""

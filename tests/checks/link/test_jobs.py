@@ -31,3 +31,34 @@ def test_the_rollout_of_verl(project, tmp_path, rollout, files, expected):
 def test_a_job_is_about_one_package(job):
     assert parse_expression(job["when"])
     assert len({name.partition(".")[0] for name in job["imports"]}) == 1
+
+
+ZOO = """
+import importlib.util
+if importlib.util.find_spec("vllm") is not None:
+    def patch_tokenizer():
+        import vllm.group.group
+else:
+    def patch_tokenizer(): pass
+def patch_vllm():
+    patch_tokenizer()
+"""
+
+
+@pytest.mark.parametrize(
+    ("fast", "files", "expected"),
+    [
+        (True, {"vllm/group.py": ""}, True),
+        (True, {"vllm/group.py": "__path__ = []"}, False),
+        (True, {"vllm/group/__init__.py": "", "vllm/group/group.py": ""}, False),
+        (False, {"vllm/group.py": ""}, False),
+    ],
+)
+def test_what_a_job_calls(project, tmp_path, fast, files, expected):
+    venv = make_venv(tmp_path / "venv")
+    install(venv, "unsloth", "2025.4.1", {"unsloth/__init__.py": "class FastModel: pass"})
+    install(venv, "unsloth-zoo", "2025.4.1", {"unsloth_zoo/__init__.py": "", "unsloth_zoo/vllm_utils.py": ZOO})
+    install(venv, "vllm", "0.8.5", {"vllm/__init__.py": "", **files})
+    (project / "train.py").write_text(f"import unsloth\nunsloth.FastModel.from_pretrained('m', fast_inference={fast})")
+    result = envdoctor_json("check", "--python", python_of(venv), "--", python_of(venv), "train.py")
+    assert any(item["id"] == "link-missing-module" for item in result["findings"]) is expected

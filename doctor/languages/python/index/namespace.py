@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -168,8 +169,12 @@ class Namespace:
     def _has_only_its_files(self, package: str, name: str) -> bool:
         """Only a plain package's folder says all: other modules, and plug-ins, may register submodules of their own."""
         found, outline = self.tree.find(package), self.tree.outline(package)
-        if not found or not found.folders or not outline or name in outline.names or name in outline.patches:
+        if not found or not outline or name in outline.names or name in outline.patches:
             return False
+        if not found.folders:  # a package that has become a single file, unless it poses as one
+            return bool(found.source) and not re.search(
+                r"sys\.modules|__path__|meta_path", self.tree.text(found.source)
+            )
         plugged = (
             name in table("link")["vague"].get(package, ()) or f"{package}.{name}" in table("link")["vague_beside"]
         )

@@ -134,6 +134,8 @@ class Body:
             elif not all(item.is_import for item in binding):
                 found = [item for item in mentioning if item in binding or item.changes(name)]
                 found += self._registered_in(name) if binding else []
+            else:  # ms-swift takes the constructors off trl's trainers
+                found = [item for item in mentioning if item in binding or item.code.startswith(f"del {name}.")]
             self._about[name] = found
         return self._about[name]
 

@@ -213,9 +213,14 @@ def union(options: tuple[Value, ...]) -> Value:
     return Hint(UNION, tuple(flat)) if flat[1:] else flat[0]
 
 
+def _is_type(it: Interpreter, value: Value) -> bool:
+    modelled = type(value) is Symbol and value.name in it.models  # as in `DictConfig | ListConfig`
+    return modelled or type(value) in (Hint, Class) or bool(lineage.real_type(value))
+
+
 def arithmetic(it: Interpreter, op: ast.operator, left: Value, right: Value) -> Value:
     kind = type(op)
-    if kind is ast.BitOr and any(type(side) in (Hint, Class) or lineage.real_type(side) for side in (left, right)):
+    if kind is ast.BitOr and any(_is_type(it, side) for side in (left, right)):
         return union((left, right))
     if kind is ast.Add and type(left) is type(right) and type(left) in (tuple, Items):
         it.spend(len(left) + len(right))

@@ -108,3 +108,23 @@ if not box.size:
     env = make_environment(tmp_path / "env")
     assert not really_fails(env, "train.py")
     assert error_ids(env, "train.py") == []
+
+
+def test_a_constructor_that_another_module_deletes(project, tmp_path):
+    env = make_environment(tmp_path / "env")
+    base = "class Any:\n    def __init__(self, **options): pass\nclass Base(Any):\n    def __init__(self): pass\n"
+    own = "from .base import Base\ndel Base.__init__\nclass Own(Base):\n    def __init__(self, size):\n"
+    install(
+        env, "timm", "1.0.0", {"timm/base.py": base, "timm/__init__.py": f"{own}        super().__init__(size=size)"}
+    )
+    (project / "train.py").write_text("import timm\ntimm.Own(size=1)")
+    assert not really_fails(env, "train.py")
+    assert error_ids(env, "train.py") == []
+
+
+def test_a_module_of_the_project_that_is_imported_by_name(project, tmp_path):
+    env = make_environment(tmp_path / "env")
+    install(env, "timm", "1.0.0", {"timm/__init__.py": LIBRARY})
+    (project / "network.py").write_text("from timm import Gone")
+    (project / "train.py").write_text("import importlib\nimportlib.import_module('network.Net'.rsplit('.', 1)[0])")
+    assert error_ids(env, "train.py") == ["link-missing-name"]

@@ -148,7 +148,7 @@ def _import_module(it: Interpreter, given: Arguments) -> Value:
         return NotImplemented
     if not isinstance(name, str) or not all(map(str.isidentifier, name.split("."))):
         return NotImplemented
-    if it.strict and (own := it.project.module(it, name, it.place, it.frame)):
+    if own := it.project.module(it, name, it.place, it.frame):
         return own
     if not it.libraries or it.frame.module.in_project:
         return NotImplemented
