@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cached_property
 
+from ..core import looks
 from ..core.documents import MAX_DEPTH
 from ..core.errors import InputError
-from ..core.model import UNKNOWN, Call, Code, Run, Setting
+from ..core.model import UNKNOWN, Call, Code, Run, Setting, Unchecked
 from ..core.model.shown import spell
 from ..core.names import matches
-from .configs import Config
+from .configs import SUFFIXES, Config, read_config
 from .frameworks import FRAMEWORKS
 from .frameworks.interface import Stated
 from .inputs import Inputs
@@ -87,6 +89,19 @@ class Collector:
 
     def value(self, name: str) -> object:
         return self.settings[name][0].value if name in self.settings else None
+
+    @cached_property
+    def configs(self) -> list[Config]:
+        """The configs that the command line gives as words of their own, or after a flag such as `--config`."""
+        line, found = self.reading.line, []
+        words = [*line.words, *(value for flag in line.flags if "config" in flag.name for value in flag.values)]
+        for path in map(self.reading.path_of, map(str, words)):
+            try:
+                found += [read_config(path)] if path.endswith(SUFFIXES) and looks.isfile(path) else []
+            except InputError as error:  # it may as well be the run's data
+                if not self.reading.parsed:
+                    self.reading.unchecked.append(Unchecked(path, str(error)))
+        return found
 
     def add_config(self, space: str, config: Config, handed: bool | None = True) -> None:
         for name, setting in config.below("trainer." if space == "lightning" else "").items():

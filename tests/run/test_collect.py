@@ -155,3 +155,8 @@ def test_a_heterogeneous_job_has_no_one_count_of_nodes():
 def test_gradient_checkpointing_under_its_newer_name():
     script = "TA(activation_checkpointing=True, activation_checkpointing_kwargs={'use_reentrant': True})"
     assert value("hf.gradient_checkpointing and hf.gradient_checkpointing_kwargs.use_reentrant", script) is True
+
+
+def test_flags_that_the_script_may_add_hide_the_defaults():
+    script = "if os.getpid():\n    sys.argv.append('--bf16')\nHfArgumentParser(TA).parse_args_into_dataclasses()"
+    assert value("hf.bf16", script) is UNKNOWN

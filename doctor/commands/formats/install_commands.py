@@ -17,7 +17,11 @@ def commands(remedy: Remedy, environment: Environment) -> list[str]:
     lines = []
     for make, part in _by_installer(remedy, environment):
         lines += [make("uninstall", part, environment)] if part.uninstall else []
-        lines += [make("install", part, environment)] if part.install else []
+        if part.reinstall and part.install and make is _pip and "torch" not in map(_name, part.install):
+            # Forcing alone would also replace torch and NumPy with their newest releases.
+            lines.append([*make("install", part, environment), "--no-deps"])
+        elif part.install:
+            lines.append(make("install", part, environment))
     return [" ".join(_quote(word, environment) for word in words) for words in lines]
 
 
@@ -39,9 +43,13 @@ def _by_installer(remedy: Remedy, environment: Environment) -> list[tuple[_Maker
     return [(_pixi, part(False)), (_pixi_pypi, part(True))] if locked else [(_conda, part(False)), (_pip, part(True))]
 
 
+def _name(requirement: str) -> str:
+    return re.split(r"[^\w.-]", requirement)[0]
+
+
 def _is_pips(requirement: str, environment: Environment) -> bool:
     """conda writes neither local tags nor extras."""
-    package = environment.packages.get(re.split(r"[^\w.-]", requirement)[0])
+    package = environment.packages.get(_name(requirement))
     return bool(re.search(r"[+\[]", requirement)) or bool(package and package.installer in ("pip", "uv"))
 
 
@@ -81,7 +89,8 @@ def _uv(verb: str, remedy: Remedy, environment: Environment) -> list[str]:
     options = ["--python", python] if python else []
     if remedy.mixed and verb == "install":
         options.append("--index-strategy=unsafe-best-match")
-    return ["uv", "pip", verb, *options, *_arguments(verb, remedy, ["--reinstall"])]
+    again = [f"--reinstall-package={_name(word)}" for word in remedy.install]
+    return ["uv", "pip", verb, *options, *_arguments(verb, remedy, again)]
 
 
 def _add(verb: str, remedy: Remedy, environment: Environment) -> list[str]:

@@ -6,12 +6,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from ...core import looks
-from ...core.errors import InputError
 from ...core.model import Setting
 from ...core.model.run import Use
 from ...knowledge.tables import table
-from ..configs import SUFFIXES, read_config
 from .interface import Framework
 
 if TYPE_CHECKING:
@@ -25,7 +22,7 @@ def _collect(collector: Collector) -> None:
     command = next((commands[word] for word in launch.words if word in commands), None)
     if command is None or reading.line.open:
         return
-    stated = _stated(reading)
+    stated = _stated(collector)
     if not stated or stated.keys() & {*command["unless"]}:
         return
     collector.entries.setdefault("hf", "")
@@ -35,15 +32,10 @@ def _collect(collector: Collector) -> None:
     reading.uses += _data_sets(reading, command["data"], stated)
 
 
-def _stated(reading: Reading) -> dict[str, Setting]:
+def _stated(collector: Collector) -> dict[str, Setting]:
     """Returns the keys of the command's config that are set, with its flags over them."""
-    paths = (reading.path_of(str(word)) for word in reading.line.words)
-    path = next((path for path in paths if path.endswith(SUFFIXES) and looks.isfile(path)), None)
-    try:
-        keys = read_config(path).top if path else {}
-    except InputError:  # the reader of unseen parsers' configs notes it
-        return {}
-    flags = {flag.name: flag.guess() for flag in reading.line.flags} if keys else {}
+    keys = collector.configs[0].top if collector.configs else {}
+    flags = {flag.name: flag.guess() for flag in collector.reading.line.flags} if keys else {}
     return {key: setting for key, setting in {**keys, **flags}.items() if setting.value is not None}
 
 

@@ -41,6 +41,8 @@ MODELS["hydra.<decorate>"] = lambda _it, given: Bound(Symbol("hydra.<run>"), *gi
 @MODELS.add("hydra.<run>")
 def _run(it: Interpreter, given: Arguments) -> Value:
     options, function = given.args[:2]
+    if not given.args[2:]:  # Hydra parses the command line
+        it.recorder.called("hydra.main.__call__", Arguments(), it.place, direct=False)
     return it.apply(function, given.args[2] if given.args[2:] else _config(it, function, *options))
 
 

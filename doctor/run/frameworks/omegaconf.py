@@ -323,4 +323,12 @@ def _set(it: Interpreter, given: Arguments) -> None:
                 node.attributes["_faults"].pop(other, None)
 
 
+@MODELS.add(f"{DICT}.__delattr__", f"{DICT}.__delitem__")
+def _delete(it: Interpreter, given: Arguments) -> None:
+    config, key = given.args
+    _set(it, Arguments([config, key, UNKNOWN]))
+    if is_constant(key):
+        it.heap.remove(config.content, key)
+
+
 MODELS.require_receiver(DICT, is_config)

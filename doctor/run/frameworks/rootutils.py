@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ...core import looks
 from ...languages.python.interpreter.containers import iterate
+from ...languages.python.interpreter.library.system import load_dotenv
 from ...languages.python.interpreter.values import Arguments, Value
 from .interface import Framework
 
@@ -22,7 +23,8 @@ _INDICATORS = (".project-root", "setup.cfg", "setup.py", ".git", "pyproject.toml
 def _setup_root(it: Interpreter, given: Arguments) -> Value:
     start, stated = given.get(0, "search_from"), given.get(1, "indicator", _INDICATORS)
     names = [stated] if isinstance(stated, str) else [name for name in iterate(it, stated) if isinstance(name, str)]
-    it.surroundings.variables.open = True  # it also loads `.env`
+    if given.get(3, "dotenv", True) is not False:
+        load_dotenv(it, Arguments([], {"override": True}))
     if not isinstance(start, (str, PurePath)):
         return NotImplemented
     path = Path(os.path.abspath(start))

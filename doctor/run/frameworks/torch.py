@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from ..reading import Reading
 
 _MODULE = "torch.nn.modules.module.Module"
+_PRETRAINED = "transformers.modeling_utils.PreTrainedModel"  # it overrides the methods that move a module
+_NO_DEVICE = re.compile(r"gpu(:\d+)?|[\d,]+|[A-Z]+(:\d+)?|cuda:\d+,.*")  # a back end may register other words
+_MAY_JOIN = re.compile(r"\.(init_\w+|initialize|launch|\w*launcher|spawn|start\w*|fit|run)$|lightning|ray\.")
 _DTYPES = {"float16": "half", "float32": "float", "float64": "double", "bfloat16": ""}  # with their other names
 _TORCHRUN = "from torch.distributed.run import config_from_args, parse_args\nconfig_from_args(parse_args(None))"
 _LEGACY = "from torch.distributed.launch import parse_args\nparse_args(None)"
@@ -155,21 +158,45 @@ def _join_group(it: Interpreter, given: Arguments) -> None:
             it.fail("ValueError", f"env:// rendezvous: environment variable {name} expected, but not set", sure=True)
 
 
+@MODELS.add("torch.distributed.distributed_c10d.get_rank")
+def _rank(it: Interpreter, given: Arguments) -> Value:
+    """The first rank is followed, since its failure ends the job and it does the most."""
+    it.may_raise()
+    return 0 if given.get(0, "group", None) is None and not reading_of(it).launch.is_on_later_node else UNKNOWN
+
+
+@MODELS.add("torch.distributed.distributed_c10d.is_initialized")
+def _has_group(it: Interpreter, _given: Arguments) -> Value:
+    """A process without a rank has none, unless the script has made one or started others."""
+    alone = it.frame.module.in_project and reading_of(it).variable("RANK") is None
+    if not alone or not it.libraries or it.libraries.has_plugins:
+        return UNKNOWN
+    return UNKNOWN if any(_MAY_JOIN.search(call.callee) for call in it.recorder.calls) else False
+
+
+def _refuse_unknown_device(it: Interpreter, name: Value) -> None:
+    if it.libraries and isinstance(name, str) and _NO_DEVICE.fullmatch(name):
+        it.inputs.not_among(name, ["cpu", "cuda", "cuda:0"])
+        it.fail("RuntimeError", f"Invalid device string: {name!r}", sure=True)
+
+
 @MODELS.add("torch.device")
-def _device(_it: Interpreter, given: Arguments) -> Value:
+def _device(it: Interpreter, given: Arguments) -> Value:
     name = given.get(0, "type")
+    _refuse_unknown_device(it, name)
     return (
         Instance(kind="torch.device", attributes={"type": name.partition(":")[0]}) if isinstance(name, str) else UNKNOWN
     )
 
 
-@MODELS.add(f"{_MODULE}.to")
+@MODELS.add(f"{_MODULE}.to", f"{_PRETRAINED}.to")
 def _to(it: Interpreter, given: Arguments) -> Value:
+    _refuse_unknown_device(it, given.get(1, "device"))
     _moves(it, "?.to", given)
     return given.args[0] if given.args else UNKNOWN
 
 
-@MODELS.add(f"{_MODULE}.cuda")
+@MODELS.add(f"{_MODULE}.cuda", f"{_PRETRAINED}.cuda")
 def _cuda(it: Interpreter, given: Arguments) -> Value:
     _moves(it, "?.cuda", given)
     return given.args[0] if given.args else UNKNOWN

@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from ...core import looks
-from ...core.errors import InputError
 from ...core.model import Setting
-from ..configs import SUFFIXES, Config, read_config
 from .interface import Framework
 
 if TYPE_CHECKING:
@@ -30,27 +26,19 @@ def _collect(collector: Collector) -> None:
     framework = launch.program or (launch.module or "").partition(".")[0]
     if framework not in _MODEL:
         return
-    configs = list(_configs(collector))
     # A parser that only takes the config's path does not show what is in it.
-    for config in configs:
+    for config in collector.configs:
         if config.kind == "hf" and "hf" not in collector.entries:
             collector.add_config("hf", config, handed=None)
-    for setting in list(_stated(_MODEL[framework], configs, collector))[-1:]:
+    for setting in list(_stated(_MODEL[framework], collector))[-1:]:
         if isinstance(setting.value, str) and "$" not in setting.value:
             collector.add("model.name", setting)
 
 
-def _configs(collector: Collector) -> Iterator[Config]:
-    for path in map(collector.reading.path_of, collector.launch.arguments):
-        if path.endswith(SUFFIXES) and looks.isfile(path):
-            with suppress(InputError):
-                yield read_config(path)
-
-
-def _stated(key: str, configs: list[Config], collector: Collector) -> Iterator[Setting]:
+def _stated(key: str, collector: Collector) -> Iterator[Setting]:
     """Yields the statements in a config and then those on the line, so that the one in force comes last."""
     reading, launch = collector.reading, collector.launch
-    yield from (config.top[key] for config in configs if key in config.top)
+    yield from (config.top[key] for config in collector.configs if key in config.top)
     for word in launch.arguments:
         if word.startswith(f"{key}="):
             yield Setting(word.partition("=")[2], word, launch.location)

@@ -13,9 +13,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ...core import looks
-from ...core.errors import InputError
-from ...core.model import UNKNOWN, Setting, Symbol, Unchecked
+from ...core.model import UNKNOWN, Setting, Symbol
 from ...core.model.shown import spell
 from ...core.names import matches
 from ...languages.python.interpreter.boundary import call_library, library_bases
@@ -25,7 +23,7 @@ from ...languages.python.interpreter.native import lifted
 from ...languages.python.interpreter.operators import truth
 from ...languages.python.interpreter.recorder import freeze
 from ...languages.python.interpreter.values import Arguments, Class, Instance, Items, Table, Value
-from ..configs import SUFFIXES, read_config, read_named_config
+from ..configs import read_named_config
 from ..flags import CommandLine, Flag, read_args_file
 from ..namespaces import namespace
 from . import argparse
@@ -53,16 +51,9 @@ def _from_unseen_parser(collector: Collector) -> None:
             if name.startswith(flag.name):  # what looks like a prefix is more likely an option of its own, as `--model`
                 name = flag.name
             collector.add(f"hf.{name}", replace(setting, handed=None))
-    for word in [*reading.line.words, *(value for flag in flags if "config" in flag.name for value in flag.values)]:
-        path = reading.path_of(str(word))
-        if path.endswith(SUFFIXES) and looks.isfile(path):
-            try:
-                config = read_config(path)
-            except InputError as error:  # it may as well be the run's data
-                reading.unchecked.append(Unchecked(path, str(error)))
-                continue
-            if config.kind in ("hf", "lightning") and config.kind not in collector.seen:
-                collector.add_config(config.kind, config, handed=None)
+    for config in collector.configs:
+        if config.kind in ("hf", "lightning") and config.kind not in collector.seen:
+            collector.add_config(config.kind, config, handed=None)
 
 
 def _from_named_files(collector: Collector) -> None:
@@ -146,7 +137,7 @@ def stated_by_line(it: Interpreter, given: Arguments, looks_for_file: bool = Tru
     if given.get(1, "args", None) is not None or {"args_filename", "args_file_flag"} & given.keywords.keys():
         return {}, False
     reading.parsed = True
-    if reading.launch.words and it.resolve("sys.argv") != reading.argv:  # the script rewrote its own arguments
+    if not reading.keeps_arguments(it):
         reading.line = CommandLine()
     own = _own_fields(parser)
     aliases = _aliases(it, own)

@@ -38,3 +38,15 @@ def test_another_build_of_torch_comes_by_pip_even_under_conda():
     remedy = Remedy(install=("torch==2.8.0+cu126",), index="https://example.org/cu126", reinstall=True)
     expected = "pip install --force-reinstall torch==2.8.0+cu126 --index-url https://example.org/cu126"
     assert commands(remedy, Environment("", installer="conda")) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("installer", "expected"),
+    [
+        ("pip", "pip install --force-reinstall xformers==0.0.29 --no-deps"),
+        ("uv", "uv pip install --reinstall-package=xformers xformers==0.0.29"),
+    ],
+)
+def test_installing_a_package_again_leaves_torch_alone(installer, expected):
+    remedy = Remedy(install=("xformers==0.0.29",), reinstall=True)
+    assert commands(remedy, Environment("", installer=installer)) == [expected]

@@ -82,6 +82,15 @@ main()
         "conf/model/small.yaml": "_target_: models.Net\nsize: ${size}\n",
         "conf/model/broken.yaml": "_target_: models.Net\nwidth: 2\n",
     },
+    "deleted": {
+        "train.py": """
+from omegaconf import OmegaConf
+def build(size=2): pass
+config = OmegaConf.from_cli()
+del config.old
+build(**config)
+""",
+    },
     "exec": {
         "train.py": TRAIN + "import sys\nsize = 2\nexec(open(sys.argv[1]).read())\ntrain(size)\n",
         "good.py": "size = 4\n",
@@ -96,6 +105,7 @@ LAUNCHES = {
     "omegaconf": ["name=x", "", "name=x size=3"],
     "components": ["size=2", "size=3"],
     "hydra": ["", "size=4 +extra=1", "size=3", "sise=4", "model=large", "model=broken", "~model.size"],
+    "deleted": ["old=1 size=2", "old=1 older=2"],
     "exec": ["good.py", "odd.py"],
 }
 
