@@ -9,7 +9,7 @@ from functools import cached_property
 from packaging.requirements import InvalidRequirement
 
 from ..core.errors import InputError
-from ..core.model import Environment, Finding, Remedy, Run
+from ..core.model import Environment, Finding, Machine, Remedy, Run
 from ..knowledge.rules import Rule
 from .examine import examine
 from .installer import after_remedy
@@ -44,8 +44,8 @@ class Trials:
     def _tried(self, remedy: Remedy) -> str:
         after = _installed(remedy, self.environment)
         if after is None:
-            suits_another = _installed(remedy, replace(self.environment, python=None))
-            return f"This cannot be installed on Python {self.environment.python}." if suits_another else ""
+            suits_another = _installed(remedy, replace(self.environment, python=None, machine=Machine()))
+            return "No such release can be installed on this Python and system." if suits_another else ""
         after = replace(after, all_packages=False, absent=self.environment.absent - after.packages.keys())
         changed = {name for name, package in after.packages.items() if package != self.environment.packages.get(name)}
         errors = [item for item in self._errors(after) if changed.intersection(item.packages)]

@@ -2,7 +2,7 @@ import pytest
 
 from envdoctor.checks.installer import after_remedy, with_companions
 from envdoctor.core.errors import InputError
-from envdoctor.core.model import Environment, Finding, Package, Remedy
+from envdoctor.core.model import Environment, Finding, Machine, Package, Remedy
 
 CPU = "https://download.pytorch.org/whl/cpu"
 
@@ -53,3 +53,8 @@ def test_the_python_limits_the_release():
     assert after(Remedy(install=("numpy",)), {}, python="3.8.10") == ["numpy 1.24.4"]
     with pytest.raises(InputError, match="no release"):
         after(Remedy(install=("numpy>=2",)), {}, python="3.8.10")
+
+
+def test_an_intel_mac_gets_the_last_torch_that_was_built_for_it():
+    environment = Environment("", "3.11.9", machine=Machine(os="macos", arch="x86_64"))
+    assert after_remedy(Remedy(install=("torch",)), environment).packages["torch"].version == "2.2.2"

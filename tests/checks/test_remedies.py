@@ -40,7 +40,7 @@ def test_one_that_leaves_an_unused_package_broken_comes_last(project):
 
 def test_one_that_this_python_cannot_install_says_so(project):
     found = remedies(project, "Python version: 3.7.16\nhuggingface-hub==0.25.0")
-    assert found[0]["text"] == "This cannot be installed on Python 3.7.16."
+    assert found[0]["text"] == "No such release can be installed on this Python and system."
 
 
 def test_a_harmless_one_keeps_its_place(project):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 from ...core.model import Accelerator, Build, Machine, Package
@@ -102,8 +103,11 @@ class Wheel:
         return f"{table('torch')['index']}{self.variant}"
 
 
-def wheels_for(version: Release, devices: Sequence[Accelerator], machine: Machine) -> Iterator[Wheel]:
-    """The official builds of one release that run on all the devices with this driver, PyPI's first."""
+def wheels_for(
+    version: Release, devices: Sequence[Accelerator], machine: Machine, surely: bool = False
+) -> Iterator[Wheel]:
+    """The official builds of one release that may, or `surely` do, run on the devices and driver. PyPI's is first."""
+    accepted = (Match.YES,) if surely else (Match.YES, Match.UNKNOWN)
     row = _row(version)
     vendors = {device.vendor for device in devices}
     if not row or machine.arch not in (None, "x86_64") or vendors not in ({"nvidia"}, {"amd"}):
@@ -118,21 +122,22 @@ def wheels_for(version: Release, devices: Sequence[Accelerator], machine: Machin
         build, _ = with_architectures(Package("torch", wheel.version, build=build_from_version(wheel.version)), machine)
         floor = release(driver_floor(build.cuda, machine.os))
         too_old = driver and floor and driver.compare(floor) == {-1}
-        if not too_old and all(runs_on(build, device) in (Match.YES, Match.UNKNOWN) for device in devices):
+        if not too_old and all(runs_on(build, device) in accepted for device in devices):
             yield wheel
 
 
 def suitable_wheel(
     torch: Release, devices: Sequence[Accelerator], machine: Machine, python: Release | None
 ) -> Wheel | None:
-    """The official build nearest to the installed release that suits the machine."""
+    """The official build nearest to the installed release that is known to suit the machine, or else may."""
     rows = table("torch")["releases"]
     series = list(rows)
     here = series.index(_series(torch)) if _series(torch) in rows else len(series) * (torch.numbers >= (2,))
-    for name in sorted(series, key=lambda name: (abs(series.index(name) - here), -series.index(name))):
+    nearest_first = sorted(series, key=lambda name: (abs(series.index(name) - here), -series.index(name)))
+    for surely, name in product((True, False), nearest_first):
         version = torch if name == _series(torch) and not torch.prerelease else release(rows[name]["last"])
         installable = parse_range(rows[name]["python"]).match(python) is not Match.NO
-        if version and installable and (wheel := next(wheels_for(version, devices, machine), None)):
+        if version and installable and (wheel := next(wheels_for(version, devices, machine, surely), None)):
             return wheel
     return None
 
