@@ -47,9 +47,7 @@ class Trials:
             suits_another = _installed(remedy, replace(self.environment, python=None, machine=Machine()))
             return "No such release can be installed on this Python and system." if suits_another else ""
         after = replace(after, all_packages=False, absent=self.environment.absent - after.packages.keys())
-        changed = {name for name, package in after.packages.items() if package != self.environment.packages.get(name)}
-        errors = [item for item in self._errors(after) if changed.intersection(item.packages)]
-        brought = next((item for item in errors if _pair(item) not in self._before), None)
+        brought = next((item for item in self._errors(after) if _pair(item) not in self._before), None)
         return f"With your other packages, this brings a new error: {brought.title}." if brought else ""
 
     @cached_property
