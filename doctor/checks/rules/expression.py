@@ -147,7 +147,9 @@ class Evaluator:
             tests = [self.value(test, inner) for test in loop.ifs]
             if is_any:
                 # What holds of a call that may not be made is no more certain than the call.
-                reached = Fact(True, (Evidence("", certain=all(item.certain for item in element.evidence)),))
+                reached = Fact(
+                    True, tuple(Evidence("", certain=False) for item in element.evidence if not item.certain)
+                )
                 return all_of([*tests, self.value(node.elt, inner), reached])
             return any_of([*(Fact(negate(test.value)) for test in tests), self.value(node.elt, inner)])
 
