@@ -106,6 +106,12 @@ FRAMEWORK.in_programs["torch.distributed.run.main"] = partial(start_launcher, "t
 MODELS = FRAMEWORK.with_source
 
 
+@FRAMEWORK.without_source.add("torch.cuda.is_available")
+def _on_a_mac(it: Interpreter, _given: Arguments) -> Value:
+    reading = reading_of(it)
+    return False if reading.environment.machine.os == "macos" and not reading.launch.scheduler else NotImplemented
+
+
 @MODELS.add("torch.cuda.is_available")
 def _has_gpus(it: Interpreter, _given: Arguments) -> Value:
     count = _gpu_count(it)

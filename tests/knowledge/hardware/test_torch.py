@@ -72,7 +72,7 @@ def test_a_build_with_only_old_ptx_for_the_gpu_is_never_suggested(gpu, expected)
 
 
 @pytest.mark.parametrize(
-    ("version", "torch"), [("0.14.1", ">=1.13,<1.14"), ("0.29.0", ">=2.14,<2.15"), ("0.29.1", ">=2.14")]
+    ("version", "torch"), [("0.14.1", ">=1.13,<1.14"), ("0.28.0", ">=2.13,<2.14"), ("0.29.0", ">=2.14")]
 )
 def test_torchvision_pairs(version, torch):
     assert [str(needed) for own, needed in pairings("torchvision") if own.match(release(version)) is Match.YES] == [
