@@ -47,7 +47,7 @@ class Refusals(Check):
             return False
         if refusal.blamed:
             return any(
-                item.spelling in phrase
+                item.spelling.replace("=...", "=") in phrase
                 for item in refusal.blamed.values()
                 if not item.default
                 for phrase in finding.found

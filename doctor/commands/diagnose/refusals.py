@@ -26,6 +26,7 @@ _DEMAND = re.compile(
 _INSTRUCTION = re.compile(
     r"(?i)\bplease (?!report|file|open|check|see|refer)|\b(?:not |in)compatible with|not supported (?:with|for|in|when)"
 )
+_REFUSES_WHAT_IT_LISTS = re.compile(r"must be .*('\w+').* got \1")  # so the fault is the library's
 _VALIDATING = re.compile(r"__(?:post_)?init__|valid|check|verify|_args$")
 _SETTING = re.compile(r"--[a-z][\w-]+|(?<![\w/.'-])[a-z]+(?:_[a-z0-9]+)+(?![\w/(]|\.\w)")
 _TENSOR = re.compile(r"\w+_(?:ids|embeds|mask|values|states|tensors?|thw|seqlens)")
@@ -40,7 +41,7 @@ def refusal(error: Error, stated: bool) -> Finding | None:
     else:  # people often leave out the frames, or the last of them
         is_cut = not frame or (frame.library in listed("stack") and not frame.code)
         advice = _as_it_says(error) if is_cut and _is_demand(error) else None
-    if not advice:
+    if not advice or _REFUSES_WHAT_IT_LISTS.search(error.statement):
         return None
     library = frame.library if frame else None
     finding = built_in("refused-by-library", owner=library or "A check in the code")

@@ -24,6 +24,7 @@ _EXCEPTION = re.compile(
     r"(?:^|(?<=[\s\]`*]))(?:[a-zA-Z_]\w{0,60}\.){0,8}(?:[A-Z]\w{0,60})?(?:Error|Exception|NotFound|Conflict|Fail):"
 )
 _AFTER_FRAMES = re.compile(r"(?:[a-z_]\w{0,60}\.){1,8}[A-Z]\w{0,60}: |(?:\w{1,60}Error|KeyboardInterrupt)$")
+_BOLD_INIT = re.compile(r"\b([A-Z]\w{0,80})\.init\(\)(?= got| missing| takes)")  # Markdown takes the underscores
 _OTHER_ERROR = re.compile(r"\b(?:[Ee]rror|ERROR|fatal)\b")
 _CHAINED = ("During handling of", "The above exception")
 _NEW_PART = re.compile(
@@ -111,7 +112,8 @@ def error_at(lines: list[LogLine], index: int, start: int = 0) -> Error:
         if _NEW_PART.search(following.text) or _EXCEPTION.match(following.text) or read_frame(following.text):
             break
         message.append(following.text)
-    return Error("\n".join(message), number=line.number, process=line.process, rank=line.rank, chain=line.number)
+    text = _BOLD_INIT.sub(r"\1.__init__()", "\n".join(message))
+    return Error(text, number=line.number, process=line.process, rank=line.rank, chain=line.number)
 
 
 def find_errors(by_process: list[list[LogLine]]) -> list[Error]:
@@ -129,7 +131,7 @@ def _errors(lines: list[LogLine]) -> Iterator[Error]:
     seen: set[str] = set()
     header, previous, chained = -1, None, False
     for index, (_, _, text) in enumerate(lines):
-        if "Traceback (most" in text:
+        if "Traceback (most" in text and not _EXCEPTION.search(text.partition("Traceback (most")[2]):
             frames, header = [], index
         elif text.lstrip().startswith(_CHAINED):
             chained = True

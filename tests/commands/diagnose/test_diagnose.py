@@ -9,7 +9,7 @@ from envdoctor.commands.diagnose.tracebacks import find_errors, processes
 from envdoctor.core.errors import InputError
 from support.command import envdoctor, envdoctor_json
 from support.listings import listing
-from support.logs import causes, traceback
+from support.logs import cause_ids, causes, traceback
 from support.venvs import write_files
 
 SCALER = "transformers-sharded-scaler-shadowed"
@@ -166,3 +166,15 @@ def test_with_the_run_the_error_is_tied_to_its_flag(env, project):
     done = envdoctor("diagnose", "log.txt", "--python", env, "--", "python", "train.py", "--size", "3")
     assert "refused-by-project" in done.stdout
     assert "--size 3" in done.stdout
+
+
+def test_a_traceback_that_was_pasted_as_one_line():
+    log = "TypeError Traceback (most recent call last) Cell In[3], line 1 ----> 1 fit() "
+    error = "TypeError: TrainingArguments.init() got an unexpected keyword argument 'evaluation_strategy'"
+    assert cause_ids(log + error) == ["transformers-evaluation-strategy-removed"]
+
+
+@pytest.mark.parametrize(("given", "is_blamed"), [("remote", True), ("server", False)])
+def test_a_value_that_the_message_itself_allows_is_not_blamed(given, is_blamed):
+    log = f"ValueError: some_mode must be either 'server' or 'colocate', got '{given}'."
+    assert ("refused-by-library" in cause_ids(log)) is is_blamed
