@@ -10,13 +10,11 @@ from packaging.utils import canonicalize_name
 
 from ..core.errors import InputError
 from ..core.model import Environment, Finding, Package, Remedy
-from ..knowledge.hardware.builds import build_from_version
+from ..knowledge.hardware.builds import SAME_BUILD, build_from_version
 from ..knowledge.hardware.torch import companion
 from ..knowledge.history.library import History, history_of, numbers_in
 from ..knowledge.tables import table
 from .requirements import in_force, is_met
-
-_COMPANIONS = ("torchvision", "torchaudio")  # each release of these is built for one torch
 
 
 def after_remedy(remedy: Remedy, environment: Environment) -> Environment:
@@ -49,7 +47,7 @@ def with_companions(finding: Finding, environment: Environment) -> Finding:
 
 def _completed(remedy: Remedy, environment: Environment) -> Remedy:
     named = {_name(item) for text in remedy.install if (item := in_force(text, environment))}
-    left = [name for name in _COMPANIONS if name in environment.packages and name not in {*named, *remedy.uninstall}]
+    left = [name for name in SAME_BUILD[1:] if name in environment.packages and name not in {*named, *remedy.uninstall}]
     if "torch" not in named or not left:
         return remedy
     try:

@@ -75,8 +75,9 @@ def _run(launch: Launch, inputs: Inputs, environment: Environment, installed: In
     if project and code.files and launch.named and not in_notebook and (installed or suspicious):
         inner = follower.script(launch, code.files)
         # With the libraries and the machine in view, more branches are decided: that for the first rank, for one.
-        reached = [replace(item, certain=True) if item.location in inner.imports else item for item in code.imports]
-        code = replace(code, imports=tuple(dict.fromkeys(reached)))
+        reached = set(inner.imports)
+        imports = (replace(item, certain=True) if item.location in reached else item for item in code.imports)
+        code = replace(code, imports=tuple(dict.fromkeys(imports)))
     last = inner if project else outer
     run = Collector(code, reading, inputs).collect()
     run = replace(run, uses=all_uses(run, [*outer.uses, *inner.uses, *reading.uses], reading.line))

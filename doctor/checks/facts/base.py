@@ -36,6 +36,13 @@ class Facts:
     def assignments(self) -> NameIndex[Assignment]:
         return NameIndex((item.name, item) for item in self.run.code.assignments)
 
+    @cached_property
+    def handed_on(self) -> frozenset[str]:
+        """The callees whose result is given to another call."""
+        calls = self.run.code.calls
+        given = (value for call in calls for value in (*call.args, *(item.value for item in call.keywords.values())))
+        return frozenset(value.callee for value in given if isinstance(value, Call))
+
     def release(self, package: str) -> Release | None:
         found = self.environment.packages.get(package)
         return found.release if found else None

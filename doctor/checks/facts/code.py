@@ -71,12 +71,9 @@ def calls(facts: Facts, *patterns: Fact) -> Fact:
 
 def only_names_device(facts: Facts, call: Call) -> bool:
     """Whether it puts nothing on the device: a gradient scaler, or a `torch.device` that no call is given."""
-    code = facts.run.code
     if call.callee != "torch.device":
         return matches(call.callee, ["torch.**.GradScaler"])
-    given = [value for other in code.calls for value in other.args]
-    given += [item.value for other in code.calls for item in other.keywords.values()]
-    return code.complete and not any(isinstance(value, Call) and value.callee == call.callee for value in given)
+    return facts.run.code.complete and call.callee not in facts.handed_on
 
 
 def _trains_otherwise(facts: Facts, patterns: Sequence[str]) -> bool:

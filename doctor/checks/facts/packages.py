@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...core.model import UNKNOWN, Package
 from ...core.versions import Match, parse_version, release
 from ...knowledge.hardware import torch
-from ...knowledge.hardware.builds import built_together
+from ...knowledge.hardware.builds import SAME_BUILD, built_together
 from .base import Facts, Function, Name
 from .machine import Gpu, selection
 from .values import NOT_KNOWN, Evidence, Fact, Record, derived, known
@@ -109,7 +109,7 @@ def _suitable_torch(facts: Facts) -> Fact:
     wheel = torch.suitable_wheel(version, chosen.devices, environment.machine, python)
     if not wheel:
         return NOT_KNOWN
-    present = [name for name in ("torchvision", "torchaudio") if name in environment.packages]
+    present = [name for name in SAME_BUILD[1:] if name in environment.packages]
     companions = [torch.companion(name, release(wheel.version)) or name for name in present]
     return Fact(Record(lambda key: Fact([f"torch=={wheel.version}", *companions] if key == "install" else wheel.index)))
 

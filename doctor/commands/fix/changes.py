@@ -14,12 +14,10 @@ from ...checks.requirements import admits, is_met, needs_of, required_by_url
 from ...core.model import Accelerator, Environment, Package
 from ...core.versions import parse_version, release
 from ...knowledge.hardware import torch
-from ...knowledge.hardware.builds import build_from_version
+from ...knowledge.hardware.builds import SAME_BUILD, build_from_version
 from ...knowledge.history.library import History, history_of, numbers_in
 from ...knowledge.libraries import listed, loaded_by, loaders_of
 from ...knowledge.tables import table
-
-SAME_BUILD = ("torch", "torchvision", "torchaudio")  # they come from one index, with one local tag
 
 _PER_PACKAGE = 1.0
 _PER_FOLLOWER = 0.4  # instead, for a package that only follows another changed one, as tokenizers does transformers

@@ -19,9 +19,10 @@ from ...checks.rules.apply import apply_rule, candidate_rules
 from ...core.model import Environment, Finding, Kind, Remedy, Run
 from ...core.needs import REQUIRE
 from ...core.versions import Match, parse_range, release
+from ...knowledge.hardware.builds import SAME_BUILD
 from ...knowledge.history.library import history_of
 from ...knowledge.rules import Rule, built_in_ids, built_in_rule
-from .changes import SAME_BUILD, Change, Move, move_for
+from .changes import Change, Move, move_for
 from .period import imported_packages
 
 

@@ -10,9 +10,10 @@ from datetime import date, timedelta
 from ...checks import requirements
 from ...checks.pins import requirement_for
 from ...core.model import Environment, Package, Run
+from ...knowledge.hardware.builds import SAME_BUILD
 from ...knowledge.history.library import History, history_of, newest, numbers_in
 from ...knowledge.libraries import listed, loaded_by, package_of
-from .changes import SAME_BUILD, Change, Move, Planning, day_of, move_for
+from .changes import Change, Move, Planning, day_of, move_for
 
 _OLD = timedelta(days=365)
 _ROUNDS = 6  # of following requirements, which go no deeper in the stack

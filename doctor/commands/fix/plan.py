@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 from ...checks.pins import left_behind, worded
 from ...core.model import Checkup, Finding, Remedy
-from .changes import SAME_BUILD, Change, Planning
+from ...knowledge.hardware.builds import SAME_BUILD
+from .changes import Change, Planning
 from .goal import Seen
 
 

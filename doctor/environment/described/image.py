@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from packaging.requirements import InvalidRequirement, Requirement
 
 from ...core.model import Location, Machine, Package, Unchecked
+from ...knowledge.hardware.builds import SAME_BUILD
 from ...knowledge.history.library import history_of, newest
 from ...knowledge.libraries import listed, relevant
 from ...languages.shell.words import known, shown
@@ -17,7 +18,6 @@ from .requirements import Asked, gather, is_requirement
 from .statement import Statement, Trust
 from .text import Text
 
-_TORCH_FAMILY = ("torch", "torchvision", "torchaudio")
 _WITH_VALUE = re.compile(
     r"-[ifrcet]|--(\S*-url|find-links|requirement|constraint|editable|target|python|no-binary|only-binary|\S*-dir"
     r"|trusted-host|timeout|retries|index-strategy|torch-backend|upgrade-strategy|config-settings)"
@@ -104,7 +104,7 @@ class Image:
             kept = self.packages.get(name)
             if item.version and kept and not upgrades and (kept.version or "").partition("+")[0] == item.version:
                 continue  # pip leaves the installed build of that release
-            tagged = variant and name in _TORCH_FAMILY and item.version and "+" not in item.version
+            tagged = variant and name in SAME_BUILD and item.version and "+" not in item.version
             self.packages[name] = package(name, f"{item.version}+{variant[1]}") if variant and tagged else item
         for item in named.values() if "--no-deps" not in switches else ():
             for name in self._replaced_for(item) - named.keys():

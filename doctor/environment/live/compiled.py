@@ -9,7 +9,7 @@ from dataclasses import replace
 from ...core.model import Build, Interpreter, Package
 from ...core.optional_files import read_optional, read_optional_json, read_optional_text
 from ...core.versions import parse_version
-from ...knowledge.hardware.builds import build_from_version
+from ...knowledge.hardware.builds import SAME_BUILD, build_from_version
 
 # version.py is generated, one literal to a line, annotated since torch 2.4. An indented line is computed at import.
 _CONSTANT = re.compile(r"""^(\w+)[ \t]*(?::[^=\n]+)?=[ \t]*(?:None\b|['"]([^'"\n]*)['"])""", re.MULTILINE)
@@ -20,7 +20,7 @@ _SYMBOL_TABLE_BYTES = 256 * 1024  # in torch 1.7 to 2.13 that name lies within l
 
 def with_build(package: Package, interpreter: Interpreter) -> Package:
     """The package with its build, and with the local tag that PyPI's metadata leaves out."""
-    if package.name in ("torch", "torchvision", "torchaudio"):
+    if package.name in SAME_BUILD:
         folder = _import_folder(package, interpreter)
         constants = dict(_CONSTANT.findall(read_optional_text(os.path.join(folder, "version.py"))))
         version = _full_version(package.version, constants.get("__version__"))

@@ -6,6 +6,8 @@ import re
 
 from ...core.model import Build, Package
 
+SAME_BUILD = ("torch", "torchvision", "torchaudio")  # they come from one index, with one local tag
+
 # A tag's words run together, so one may also follow the value of `cxx11abi`. Git hashes hold none of these words.
 _START = r"(?:(?<![a-z])|(?<=true)|(?<=false))"
 _CUDA = re.compile(_START + r"cu(?:da)?(?:(1\d|[7-9])\.(\d)|(1\d|[7-9])(\d)?)(?!\d)")

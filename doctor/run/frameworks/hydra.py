@@ -97,7 +97,7 @@ def _config(it: Interpreter, function: Value, folder: Value, name: Value, versio
 def _is_as_typed(it: Interpreter) -> bool:
     """Whether `sys.argv` still holds one item for each word of the launch."""
     reading = reading_of(it)
-    return it.resolve("sys.argv") == reading.argv and len(reading.argv) == len(reading.launch.arguments) + 1
+    return reading.keeps_arguments(it) and len(reading.argv) == len(reading.launch.arguments) + 1
 
 
 def _overrides(it: Interpreter) -> Items:
