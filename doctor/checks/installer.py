@@ -94,7 +94,7 @@ def _newest(
 def _candidates(
     history: History, requirement: Requirement, asked: Mapping[str, Requirement], environment: Environment
 ) -> int:
-    releases = history.for_python(environment.python) & ~history.facts("yanked").get("yes", 0)
+    releases = history.for_python(environment.python) & ~history.yanked
     if history.name == "torch":
         releases &= history.satisfying(
             table("torch")["wheels"].get(f"{environment.machine.os} {environment.machine.arch}", "")

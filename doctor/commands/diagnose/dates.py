@@ -44,9 +44,8 @@ def withdrawn(error: Error, environment: Environment) -> Finding | None:
     if not placed or not messages.SLIP.match(error.statement):
         return None
     package, history, number = placed
-    yanked = history.facts("yanked").get("yes", 0)
-    later = [other for other in numbers_in(history.everything & ~yanked) if other > number]
-    if not later or history.position(package) & ~yanked:
+    later = [other for other in numbers_in(history.everything & ~history.yanked) if other > number]
+    if not later or history.position(package) & ~history.yanked:
         return None
     finding = failures()["release-withdrawn"].worded(library=package.label)
     remedy = Remedy(install=(f"{package.name}>={history.versions[later[0]]}",))

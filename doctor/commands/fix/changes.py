@@ -116,7 +116,7 @@ class Planning:
     def installable(self, history: History) -> int:
         """The releases that are not withdrawn, that this Python can install and, for torch, that run on the GPUs."""
         if history.name not in self._installable:
-            releases = history.for_python(self.environment.python) & ~history.facts("yanked").get("yes", 0)
+            releases = history.for_python(self.environment.python) & ~history.yanked
             gpus = {device.vendor for device in self.devices} in ({"nvidia"}, {"amd"})
             if history.name == "torch" and gpus and self.environment.machine.arch in (None, "x86_64"):
                 releases = sum(

@@ -84,9 +84,7 @@ def _yours(history: History, environment: Environment | None) -> str | None:
 
 
 def _samples(history: History, yours: str | None) -> list[str]:
-    usable = [
-        history.versions[number] for number in numbers_in(history.everything & ~history.facts("yanked").get("yes", 0))
-    ]
+    usable = [history.versions[number] for number in numbers_in(history.everything & ~history.yanked)]
     last = {tuple(version.split(".")[:2]): version for version in usable}
     return sorted({*last.values(), *filter(None, [yours])}, key=history.numbers.__getitem__)
 

@@ -36,7 +36,7 @@ def bad_ranges(name: str, yours: Environment | None, rules: Mapping[str, Rule]) 
         for ranges in rule.packages
         if ranges.get(name, "*") != "*"
     ]
-    withdrawn = history.facts("yanked").get("yes", 0) if history else 0
+    withdrawn = history.yanked if history else 0
     found += [BadRange(text, None) for text in history.ranges(withdrawn).split(" | ")] if history and withdrawn else []
     if not found and not history:
         known = {*newest()["versions"], *(other for rule in rules.values() for other in rule.names)}

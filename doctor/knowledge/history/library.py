@@ -108,6 +108,11 @@ class History:
         """Returns the highest of those releases that was out by that day, or else the lowest."""
         return max((number for number in numbers if self.days[self.versions[number]] <= day), default=numbers[0])
 
+    @property
+    def yanked(self) -> int:
+        """The releases that their makers have taken back."""
+        return self.facts("yanked").get("yes", 0)
+
     def is_past(self, package: Package) -> bool:
         """Whether its version is newer than any that is known."""
         last = release(self.versions[-1])

@@ -57,7 +57,7 @@ def newest_releases(day: str) -> dict[str, str]:
 
 
 def _usable(history: History) -> list[str]:
-    withdrawn = history.facts("yanked").get("yes", 0)
+    withdrawn = history.yanked
     return [history.versions[number] for number in numbers_in(history.everything & ~withdrawn)]
 
 

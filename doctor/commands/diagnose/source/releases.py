@@ -131,7 +131,7 @@ def _beyond(source: Source, is_later: bool, days: int) -> list[str]:
     at = numbers_in(history.position(Package(source.name, source.version))) if history and days else []
     if not history or not at:
         return []
-    offered = numbers_in(history.everything & ~history.facts("yanked").get("yes", 0))
+    offered = numbers_in(history.everything & ~history.yanked)
     side = [n for n in offered if n > at[-1]] if is_later else [n for n in reversed(offered) if n < at[0]]
     within = [n for n in side[1:] if abs((_day(history, n) - _day(history, at[-1])).days) <= days]
     return [history.versions[number] for number in (*side[:1], *within)]
