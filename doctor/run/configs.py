@@ -6,8 +6,9 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from ..core import looks
 from ..core.documents import parse_json, parse_yaml
@@ -71,6 +72,12 @@ def read_config(path: str, hjson: bool = True, lenient: bool = False, unique: bo
     if not isinstance(data, dict):
         raise InputError(f"{path}: not a config: expected keys and values at the top")
     return Config(path, dict(_flatten(_plain(data), "", path, Lines(text))))
+
+
+def meant_by(word: str, loaded: Iterable[str]) -> str:
+    """Returns the config that a program loaded for a short name, as ms-swift does for `zero3`. Else the word itself."""
+    named = (path for path in loaded if path.endswith(SUFFIXES) and Path(path).stem == word)
+    return next(map(os.path.abspath, named), word)
 
 
 def read_named_config(

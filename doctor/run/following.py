@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..core.model import Environment, Launch, Location, Refusal, Run
+from ..core.model import Environment, Import, Launch, Location, Refusal, Run
 from ..core.model.run import Use
 from ..languages.python.index.installed import Installed
 from ..languages.python.interpreter.core import Interpreter
@@ -32,6 +32,16 @@ class Followed:
     child: tuple[str, ...] = ()  # the command with which a program starts the run itself
     uses: tuple[Use, ...] = ()
     imports: tuple[Location, ...] = ()  # of the project's, those that the run certainly gets to
+    late_imports: tuple[Import, ...] = ()
+
+    def as_likely(self) -> Followed:
+        """Returns it with nothing certain, for a reading that rests on assumptions."""
+        return replace(
+            self,
+            refusals=tuple(replace(item, certain=False) for item in self.refusals),
+            uses=tuple(replace(item, certain=False) for item in self.uses),
+            late_imports=tuple(replace(item, certain=False) for item in self.late_imports),
+        )
 
 
 class Follower:
@@ -77,7 +87,8 @@ class Follower:
             if item.package or item.error == "SystemExit"
         ]
         uses = tuple(replace(use, place=launch.location) for use in followed.uses)
-        return replace(followed, refusals=tuple(refusals), uses=uses, imports=())
+        late = tuple(replace(item, via=()) for item in followed.late_imports)
+        return replace(followed, refusals=tuple(refusals), uses=uses, imports=(), late_imports=late)
 
     def _follow(self, launch: Launch, project: Callable[[], Any], **options: Any) -> Followed:
         from ..languages.python.index.namespace import Namespace
@@ -98,7 +109,16 @@ class Follower:
         own = self.readings[first:]
         taken = dict.fromkeys(name for reading in own for name in reading.taken)
         parsed = any(reading.parsed for reading in own)
-        return Followed(refusals, parsed, tuple(taken), own[0].child, tuple(own[0].uses), tuple(own[0].imports))
+        whole = own[0]  # the reading in which nothing is hidden
+        return Followed(
+            refusals,
+            parsed,
+            tuple(taken),
+            child=whole.child,
+            uses=tuple(whole.uses),
+            imports=tuple(whole.imports),
+            late_imports=tuple(whole.late_imports),
+        )
 
 
 @contextmanager

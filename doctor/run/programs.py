@@ -45,8 +45,10 @@ def follow_program(launch: Launch, entry: EntryPoint, follower: Follower) -> Fol
         if follower.environment.interpreter or followed.refusals or followed.child:
             return followed
         # What a description leaves open may have kept the reading from the parser, or from the checks behind it.
-        likely = with_any_gpus(plain=True)
-        return replace(followed, refusals=tuple(replace(item, certain=False) for item in likely.refusals))
+        likely = with_any_gpus(plain=True).as_likely()
+        return replace(
+            likely, uses=followed.uses or likely.uses, late_imports=followed.late_imports + likely.late_imports
+        )
 
     followed = remembered(follower, "program", launch, (), follow)
     # The options are the program's, whichever library's parser it uses.
@@ -60,11 +62,21 @@ def _in_common(outcomes: dict[int, Followed], launch: Launch, follower: Follower
     for gpus, followed in outcomes.items():
         child = started_by(launch, followed)
         inner = follower.own_code(child, assumed_gpus=gpus * _processes(child), plain=plain) if child else Followed()
-        whole.append(replace(followed, refusals=followed.refusals + inner.refusals, taken=followed.taken + inner.taken))
+        whole.append(
+            replace(
+                followed,
+                refusals=followed.refusals + inner.refusals,
+                parsed=followed.parsed or inner.parsed,
+                taken=followed.taken + inner.taken,
+                late_imports=followed.late_imports + inner.late_imports,
+            )
+        )
     first, second = whole
     sites = {(item.site, tuple(item.blamed)) for item in second.refusals}
     refusals = tuple(item for item in first.refusals if (item.site, tuple(item.blamed)) in sites)
-    return replace(first, refusals=refusals, child=())
+    imported = {item.dotted for item in second.late_imports}
+    late = tuple(item for item in first.late_imports if item.dotted in imported)
+    return replace(first, refusals=refusals, child=(), late_imports=late)
 
 
 def _processes(launch: Launch) -> int:

@@ -79,13 +79,15 @@ def _run(launch: Launch, inputs: Inputs, environment: Environment, installed: In
         imports = (replace(item, certain=True) if item.location in reached else item for item in code.imports)
         code = replace(code, imports=tuple(dict.fromkeys(imports)))
     last = inner if project else outer
+    reading.taken.update(dict.fromkeys(last.taken))
     run = Collector(code, reading, inputs).collect()
-    run = replace(run, uses=all_uses(run, [*outer.uses, *inner.uses, *reading.uses], reading.line))
-    run = replace(run, taken=tuple(dict.fromkeys([*reading.taken, *last.taken])))
+    uses = all_uses(run, [*outer.uses, *inner.uses, *reading.uses], reading.line)
+    run = replace(run, uses=uses, taken=tuple(reading.taken))
     return replace(
         run,
         unchecked=(*run.unchecked, *unread(run, reading.line, reading.parsed or last.parsed)),
         refusals=(*outer.refusals, *(follower.preludes(run) if launch.named else ()), *inner.refusals),
+        late_imports=outer.late_imports + inner.late_imports,
     )
 
 

@@ -14,7 +14,7 @@ from ..core import looks
 from ..core.credentials import is_credential
 from ..core.errors import InputError
 from ..core.files import read_text
-from ..core.model import UNKNOWN, Environment, Launch, Location, Setting, Unchecked
+from ..core.model import UNKNOWN, Environment, Import, Launch, Location, Setting, Unchecked
 from ..core.model.run import Use
 from ..core.optional_files import read_optional_text
 from ..core.versions import parse_version
@@ -71,6 +71,7 @@ class Reading(Surroundings):
         self.taken: dict[str, None] = {}  # the configs and overrides that were loaded
         self.uses: list[Use] = []
         self.imports: list[Location] = []  # those that are certain
+        self.late_imports: dict[Import, None] = {}
         self.may_have_written = False  # a call has been made that may write any file
         self.may_have_started_ray = False
         self.is_thin = launch.program is not None
@@ -144,6 +145,12 @@ class Reading(Surroundings):
             raise OutOfSteps  # it rewrites the libraries, so their source says nothing
         if it.libraries and not self.is_library(top):
             it.libraries.has_plugins = True
+
+    def imported_late(self, it: Interpreter, module: str, name: str) -> None:
+        if it.libraries and it.libraries.tree.owner(module):
+            importer = it.frame.module
+            where = Location(importer.path, it.line)
+            self.late_imports[Import(module, name or None, where, via=(it.place,), importer=importer.name)] = None
 
     def variable(self, name: str) -> Value:
         """Returns a variable as it stands at this point of the run."""

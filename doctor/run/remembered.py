@@ -10,7 +10,7 @@ from ..core import looks
 from ..core.cache import digest
 from ..core.credentials import without_named, without_shapes
 from ..core.guarded import guarded
-from ..core.model import Launch, Location, Refusal, Setting
+from ..core.model import Import, Launch, Location, Refusal, Setting
 from ..core.model.run import Use
 from ..core.plain import from_plain, to_plain
 from .reading import Reading
@@ -45,7 +45,7 @@ def _remembered(
         for variable in asked:
             reading.inherited(variable)
         if reading.asked == asked:
-            followed: Followed = from_plain(stored, (Followed, Location, Refusal, Setting, Use))
+            followed: Followed = from_plain(stored, (Followed, Import, Location, Refusal, Setting, Use))
             return followed
     first = len(follower.readings)
     with looks.noting({}) as notes:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from ..core import looks
 from ..core.model import UNKNOWN, Run, Setting, Unchecked
-from .configs import SUFFIXES
+from .configs import SUFFIXES, meant_by
 from .flags import CommandLine, Flag
 
 _ALWAYS_CONFIGS = (".yaml", ".yml", ".toml", ".gin", ".jsonnet", ".hjson", ".cfg", ".ini")  # JSON may be data
@@ -61,7 +61,7 @@ def _configs(run: Run, line: CommandLine) -> Iterator[Unchecked]:
     settled = {*configs_read(run), *run.code.files, *(item.what for item in run.unchecked)}
     for word in named:
         path = os.path.normpath(os.path.join(run.launch.folder, os.path.expanduser(str(word))))
-        if path in settled:
+        if path in settled or meant_by(str(word), run.taken) != word:
             continue
         if looks.exists(path):
             yield Unchecked(path, "the run names this config, but its settings were not read")

@@ -69,6 +69,34 @@ def test_a_paste_leaves_variables_and_backends_open_so_the_refusal_is_only_likel
     assert refusals("--fetch", "--from", "env.txt", "--", "swift", *"abcde", last) == expected
 
 
+def test_a_parser_that_is_only_likely_reached_counts_as_read(project):
+    lay_out(Path(default_folder(), "wheels", "ms-swift-0.0.1"), BY_SPEC)
+    write_files(project, {"env.txt": "ms-swift version: 0.0.1\n"})
+    assert "the code of" not in str(
+        envdoctor_json("check", "--fetch", "--from", "env.txt", "--", "swift", "a")["unchecked"]
+    )
+
+
+BY_PRESET = """
+import argparse, json, os
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--deepspeed")
+    json.load(open(os.path.join(os.path.dirname(__file__), parser.parse_args().deepspeed + ".json")))
+"""
+
+
+@pytest.mark.parametrize(("name", "missing"), [("zero3", False), ("zero9", True)])
+def test_a_config_that_the_program_brings_is_not_missing(project, name, missing):
+    wheel = Path(default_folder(), "wheels", "ms-swift-0.0.1")
+    lay_out(wheel, BY_PRESET)
+    write_files(project, {"env.txt": "ms-swift version: 0.0.1\n"})
+    next(wheel.rglob("cli.py")).with_name("zero3.json").write_text("{}")
+    result = envdoctor_json("check", "--fetch", "--from", "env.txt", "--", "swift", "--deepspeed", name)
+    assert (name in str(result["unchecked"])) is missing
+
+
 BY_DEVICES = """
 import argparse, torch
 

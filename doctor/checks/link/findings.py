@@ -60,6 +60,8 @@ class Links(Check):
 
     def _is_certain(self, breaks: list[Break], run: Run, starts: Mapping[Need, Origin]) -> bool:
         first, roots = breaks[0], [item.link.chain[0] for item in breaks]
+        if all(starts[root].likely for root in roots):
+            return False
         if all(starts[root].assumed for root in roots):  # installed is not used, unless it cannot be imported at all
             return run.may_import_anything and any(root.kind == MODULE for root in roots)
         return bool(first.user) or first.kind != PACKAGE or self._stays_absent(first, run, starts[roots[0]])

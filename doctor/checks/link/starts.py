@@ -26,6 +26,7 @@ class Origin:
     spelling: str = ""
     typed: bool = False  # it stands on the command line
     assumed: bool = False  # an entry point, which no script was seen to use
+    likely: bool = False  # the run gets to it on most machines
 
 
 def entry_modules(environment: Environment) -> list[str]:
@@ -50,6 +51,11 @@ def script_needs(run: Run, provider: Provider) -> dict[Need, Origin]:
     started = started_package(run.launch)
     if started and provider.owner(module_of(started)):
         needs.setdefault(Need(MODULE, module_of(started)), Origin())
+    for item in run.late_imports:
+        origin = Origin(item.via, likely=not item.certain)
+        targets = [(MODULE, item.module), (NAME, item.dotted)] if item.name else [(MODULE, item.module)]
+        for kind, target in targets:
+            needs.setdefault(Need(kind, target, line=item.location.line, module=item.importer), origin)
     own = {top for top in {need.target.partition(".")[0] for need in needs} if may_be_own(top, run)}
     return {need: start for need, start in needs.items() if need.target.partition(".")[0] not in own}
 

@@ -98,7 +98,7 @@ class Walk:
 
     def _check(self, link: Link) -> Iterator[Break]:
         need = link.need
-        user, top = self.provider.owner(need.module) if link.parent else None, need.target.partition(".")[0]
+        user, top = self.provider.owner(need.module) if need.module else None, need.target.partition(".")[0]
         if need.kind == REQUIRE:
             package, requirement = self._unmet(need.condition)
             if package and package != user:

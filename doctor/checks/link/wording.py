@@ -96,7 +96,10 @@ class Wording:
     def _chain(self, item: Break) -> Iterator[str]:
         first, *rest = item.link.chain
         places = self.starts[first].places
-        if rest or places[1:]:
+        if first.module:  # it stands in a library's function
+            yield from map(str, places)
+            yield from dict.fromkeys(self._short(need) for need in (first, *rest))
+        elif rest or places[1:]:
             yield from map(str, places) if places else [f"import {first.target}"]
             yield from dict.fromkeys(self._short(need) for need in rest if self._has_file(need) or need is rest[-1])
 

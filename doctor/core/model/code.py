@@ -33,6 +33,7 @@ class Import:
     location: Location
     certain: bool = True
     via: tuple[Location, ...] = ()  # the local imports that lead from the script to this file
+    importer: str = ""  # the library's module that makes it; then `via` is the project's line that calls the library
 
     @property
     def dotted(self) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from .code import Code, Refusal
+from .code import Code, Import, Refusal
 from .values import Location, Setting, Unchecked
 
 
@@ -91,6 +91,7 @@ class Run:
     variables: Mapping[str, Setting] = field(default_factory=dict)  # set or unset by the launch line or the script
     unchecked: tuple[Unchecked, ...] = ()
     refusals: tuple[Refusal, ...] = ()
+    late_imports: tuple[Import, ...] = ()  # those in the libraries' functions that it gets to
     uses: tuple[Use, ...] = ()
     taken: tuple[str, ...] = ()  # the configs and overrides that its code was seen to load
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -28,6 +28,7 @@ class Parameter:
     kind: str  # "option" or "argument"
     names: list[Value]
     options: Table
+    certain: bool = True  # False for one that is declared in an undecided branch
 
 
 @dataclass
@@ -72,11 +73,11 @@ MODELS["click.version_option"] = lambda it, _given: _declare("option", it, Argum
 
 @MODELS.add("click.<declare>")
 def _add(it: Interpreter, given: Arguments) -> Value:
-    parameter, target = given.args[:2]
+    parameter, target = replace(given.args[0], certain=it.decided), given.args[1]
     if command := command_of(target):
         command.parameters.append(parameter)
     elif type(target) is Function:
-        target.attributes.setdefault(_DECLARED, []).insert(0, parameter if it.decided else None)
+        target.attributes.setdefault(_DECLARED, []).insert(0, parameter)
     return target
 
 
@@ -105,9 +106,9 @@ def _make(it: Interpreter, given: Arguments) -> Value:
     plain = not options.open and not {"cls", "chain", "params"} & options.keywords.keys()
     command = Command(
         function,
-        [item for item in declared if item],
+        declared,
         options.keywords.get("context_settings"),
-        exact=bool(chain) and plain and all(declared) and not any(layer.hidden_arguments for layer in chain),
+        exact=bool(chain) and plain and not any(layer.hidden_arguments for layer in chain),
         takes_context=any(_CONTEXT in layer.attributes for layer in chain),
         commands={} if is_group else None,
         more_commands=not plain or not it.frame.module.in_project,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
@@ -36,6 +37,9 @@ def parse(it: Interpreter, command: Command, words: Items, hidden: list[str]) ->
         real = {_real(parameter, hidden): parameter for parameter in command.parameters}
     except (NotPlain, TypeError, ValueError, RuntimeError):  # a declaration that is not known, or was read wrongly
         return unknown
+    used = {word.partition("=")[0] for word in typed}
+    if any(not parameter.certain and _may_take_words(declared, used) for declared, parameter in real.items()):
+        return unknown
     exact = command.exact and not settings.keys() - {
         *_SETTINGS,
         "help_option_names",
@@ -47,7 +51,9 @@ def parse(it: Interpreter, command: Command, words: Items, hidden: list[str]) ->
         settings.update(allow_extra_args=True, allow_interspersed_args=False)
     parser = click.Command("run", settings, params=list(real), add_help_option=False)
     try:
-        context = parser.make_context("run", list(typed))
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about the program's declarations
+            context = parser.make_context("run", list(typed))
     except click.UsageError as error:
         if exact:
             it.inputs.not_among(getattr(error, "option_name", None), [name for item in real for name in item.opts])
@@ -61,6 +67,13 @@ def parse(it: Interpreter, command: Command, words: Items, hidden: list[str]) ->
     for name, convert in command.converters.items():
         values[name] = it.apply(convert, values[name]) if isinstance(values.get(name), str) else values.get(name)
     return values, Items(context.args)
+
+
+def _may_take_words(declared: click.Parameter, used: set[str]) -> bool:
+    """Whether the parse depends on its being declared. A short option may stand among others, as in `-vq`."""
+    names = {*declared.opts, *declared.secondary_opts}
+    short = any(f"-{letter}" in names for word in used if word.startswith("-") and word[1:2] != "-" for letter in word)
+    return isinstance(declared, click.Argument) or declared.required or short or bool(names & used)
 
 
 def _real(parameter: Parameter, hidden: list[str]) -> click.Parameter:
@@ -134,6 +147,7 @@ def _store(
         {*hidden} & {*declared.opts, *declared.secondary_opts}
         or (opaque and (value is not None or "callback" in options))
         or (not given and any(option in options for option in _FROM_ELSEWHERE))
+        or (not parameter.certain and value is not None)
     ):
         value = UNKNOWN
     elif isinstance(value, str) and getattr(options.get("type"), "kind", "") == "click.Path":

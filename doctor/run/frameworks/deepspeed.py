@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...core.model import Run
-from ..configs import read_named_config
+from ..configs import meant_by, read_named_config
 from ..namespaces import namespace
 from .interface import Framework, Prelude, launcher_preludes
 
@@ -47,7 +47,9 @@ def _collect(collector: Collector) -> None:
     own_reader = hjson and source.certain and bool(collector.entries["ds"])
     if isinstance(source.value, dict):
         collector.add("ds", source)
-    elif config := read_named_config(source.value, reading.folder, reading.unchecked, hjson, unique=own_reader):
+    elif config := read_named_config(
+        meant_by(str(source.value), reading.taken), reading.folder, reading.unchecked, hjson, unique=own_reader
+    ):
         for name, setting in config.settings.items():
             collector.add(f"ds.{name}", replace(setting, certain=source.certain), nested=False)
     else:

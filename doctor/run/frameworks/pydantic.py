@@ -130,12 +130,13 @@ def _ancestors(_it: Interpreter, given: Arguments) -> Value:
 
 @MODELS.add(f"{_BASE}.<model_fields>")
 def _model_fields(it: Interpreter, given: Arguments) -> Value:
-    """Of each field, only its aliases and its default are known."""
+    """Of each field, only its annotation, its aliases and its default are known."""
     cls, made = given.args[0], Table()
     if cls.foreign_bases != [_BASE] or _settings(cls).open or not _is_version_2(it):
         return UNKNOWN
     for name, base, node in _fields(cls):
         made[name] = info = Instance(kind=_INFO)
+        info.attributes["annotation"] = Deferred(partial(hint_of, it, base.scope, node.annotation))
         for key in ("alias", "validation_alias", "default"):
             info.attributes[key] = Deferred(partial(_of_field, base, name, node, key))
     it.spend(len(made))

@@ -34,6 +34,20 @@ def fit(size, mode):
 main()
 """
     },
+    "generated": {
+        "train.py": TRAIN
+        + """
+import click, os
+def main(size, **others):
+    assert not {name: value for name, value in others.items() if value is not None}.get("bad")
+    train(size)
+if os.getpid():
+    main = click.option("--fast/--no-fast", default=None)(main)
+else:
+    main = click.option("--fast", default=None)(main)
+click.command()(click.option("--size", default=2)(click.option("--bad")(main)))()
+"""
+    },
     "typer": {
         "train.py": TRAIN
         + """
@@ -100,6 +114,7 @@ build(**config)
 LAUNCHES = {
     "argparse": ["--size 2", "--si=2", "--size 3", "", "--s 2", "--size two", "--size 2 --mode c", "--size 2 --sede 1"],
     "click": ["fit", "fit --size 4 --mode a", "fit --size 3", "fit --mode c", "fit --sise 2", "fti"],
+    "generated": ["", "--size 3", "--bad 1", "--fast", "--no-fast --size 4", "--sise 2"],
     "typer": ["x", "x --batch-size 4 --no-fast", "", "x --batch_size 4", "x --batch-size 3", "x --batch-size two"],
     "yaml": ["good.yaml", "odd.yaml", "misspelt.yaml", "absent.yaml"],
     "omegaconf": ["name=x", "", "name=x size=3"],

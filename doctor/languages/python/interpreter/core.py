@@ -41,6 +41,7 @@ class Interpreter:
         self.decided = True  # no undecided branch stands around this point
         self.speculating = False  # inside a call that is only followed for what it may change
         self.catching = False  # a `try` around this point may recover from an error
+        self.is_loading = False  # inside `loading`, which the run itself may never get to
         self.may_have_ended = False  # an undecided branch has left the program without an error
         self.wording = False  # an error's message is being built, in which an unknown part becomes dots
         self.suspicious = False  # a fault was passed over because the reading is not strict
@@ -84,7 +85,8 @@ class Interpreter:
         """Follows what a library did when it was imported, whatever branch first needs it."""
         heap, start, allowed = self.heap, now(), min(_LOAD_STEPS, self.load_steps_left)
         state = self.decided, self.speculating, self.catching, self.wording, self.steps_left, self.depth
-        place = heap.since, heap.risk, self.frame, self.line
+        place, was_loading = (heap.since, heap.risk, self.frame, self.line), self.is_loading
+        self.is_loading = True
         self.decided, self.speculating, self.catching, self.wording = True, False, False, False
         heap.since, heap.risk, self.steps_left, self.depth = 0, 0, allowed, self.depth // 2
         try:
@@ -92,7 +94,7 @@ class Interpreter:
         finally:
             self.load_steps_left -= allowed - self.steps_left
             self.decided, self.speculating, self.catching, self.wording, self.steps_left, self.depth = state
-            heap.since, heap.risk, self.frame, self.line = place
+            (heap.since, heap.risk, self.frame, self.line), self.is_loading = place, was_loading
             heap.loads.append((start, now()))
 
     def spend(self, steps: int) -> None:

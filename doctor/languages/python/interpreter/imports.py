@@ -46,7 +46,7 @@ def run_import_from(it: Interpreter, node: ast.ImportFrom, frame: Frame) -> None
 
 
 def import_library(it: Interpreter, module: str, name: str = "") -> None:
-    """Raises for a library's import of a package that is absent. The link check reports those of the project."""
+    """Raises for a library's import of a package that is absent. The link check judges all other imports."""
     top, importer = module.partition(".")[0], it.frame.module
     if importer.in_project:
         it.surroundings.imported(it, top)
@@ -60,3 +60,5 @@ def import_library(it: Interpreter, module: str, name: str = "") -> None:
         standard = it.libraries.tree.owner(top) is None and it.libraries.tree.find(module) is not None
         if name or not standard:
             it.may_raise()
+    elif it.certain and not it.catching and not it.is_loading:
+        it.surroundings.imported_late(it, module, name)

@@ -133,6 +133,8 @@ def is_instance(value: Value, target: Value) -> bool | None:
         return any_true(is_instance(value, option) for option in options)
     if type(value) is Instance:
         return is_subclass(type_of(value), target)
+    if type(value) is Hint and value.by_bar and target == Symbol("types.UnionType"):
+        return True
     if type(value) is Hint or (type(value) is Symbol and value.name.startswith(("typing.", "types."))):
         return False if target in (Symbol("builtins.str"), Symbol("builtins.type"), Symbol("types.UnionType")) else None
     native = python_type(value)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ....core.model import UNKNOWN, Symbol
+from ....core.versions import parse_version
 from . import lineage
 from .native import MAX_LENGTH, OBJECTS, compute
 from .values import (
@@ -203,14 +204,21 @@ def compare(it: Interpreter, op: ast.cmpop, left: Value, right: Value) -> bool |
     return negated(answer) if kind in (ast.IsNot, ast.NotEq, ast.NotIn) else answer
 
 
-def union(options: tuple[Value, ...]) -> Value:
+def union(options: tuple[Value, ...], by_bar: bool = False) -> Value:
     """Returns the type that `A | B` or `Union[A, B]` makes."""
     flat: list[Value] = []
     for option in options:
         inner = option.args if type(option) is Hint and option.origin == UNION else (option,)
         flat += [NONE_TYPE if item is None else item for item in inner]
     flat = [item for index, item in enumerate(flat) if item is UNKNOWN or item not in flat[:index]]
-    return Hint(UNION, tuple(flat)) if flat[1:] else flat[0]
+    return Hint(UNION, tuple(flat), by_bar) if flat[1:] else flat[0]
+
+
+def _makes_union_type(it: Interpreter, left: Value, right: Value) -> bool:
+    """Whether `left | right` is a `types.UnionType`. With a hint of the typing module it is a `typing.Union`."""
+    python = parse_version(it.libraries.tree.environment.python) if it.libraries else None
+    hints = (side for side in (left, right) if type(side) is Hint and not side.by_bar)
+    return not (python and python.release >= (3, 14)) and all(lineage.real_type(hint.origin) for hint in hints)
 
 
 def _is_type(it: Interpreter, value: Value) -> bool:
@@ -221,7 +229,7 @@ def _is_type(it: Interpreter, value: Value) -> bool:
 def arithmetic(it: Interpreter, op: ast.operator, left: Value, right: Value) -> Value:
     kind = type(op)
     if kind is ast.BitOr and any(_is_type(it, side) for side in (left, right)):
-        return union((left, right))
+        return union((left, right), _makes_union_type(it, left, right))
     if kind is ast.Add and type(left) is type(right) and type(left) in (tuple, Items):
         it.spend(len(left) + len(right))
         if len(left) + len(right) > MAX_LENGTH:

@@ -91,6 +91,9 @@ class Surroundings:
     def imported(self, it: Interpreter, top: str) -> None:
         """Hears that the project imports a library."""
 
+    def imported_late(self, it: Interpreter, module: str, name: str) -> None:
+        """Hears that a library's function certainly imports a module, or a name from it, and would not recover."""
+
     def is_library(self, top: str) -> bool:
         """Whether a top-level module is known to change none of its arguments, and to build no trainer."""
         return False

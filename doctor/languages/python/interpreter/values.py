@@ -153,8 +153,9 @@ class Wrapped:
 class Hint:
     """A subscripted type, such as `Optional[int]`."""
 
-    def __init__(self, origin: Value, args: tuple[Value, ...]) -> None:
+    def __init__(self, origin: Value, args: tuple[Value, ...], by_bar: bool = False) -> None:
         self.origin, self.args = origin, args
+        self.by_bar = by_bar  # a `types.UnionType`, which `int | None` makes before Python 3.14
 
 
 class Super:

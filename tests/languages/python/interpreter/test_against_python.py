@@ -142,6 +142,11 @@ def test_a_drawn_call_is_an_error_exactly_when_it_fails(call, env, project):
 
 
 WORKING = {
+    "the origin of a union": (
+        "import sys, typing\nif (3, 10) <= sys.version_info < (3, 14):\n"
+        "    assert typing.get_origin(int | None) is not typing.Union\n"
+        "    assert typing.get_origin(typing.Literal[1] | None) is typing.Union\n"
+    ),
     "caught": "try:\n    Config(steps=0)\nexcept ValueError:\n    pass",
     "suppressed": "import contextlib\nwith contextlib.suppress(ValueError):\n    Config(steps=0)",
     "undecided branch": "import random\nif random.random() > 2:\n    Config(steps=0)",

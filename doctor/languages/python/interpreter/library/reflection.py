@@ -143,7 +143,7 @@ def hint_of(it: Interpreter, scope: Frame, annotation: ast.expr) -> Value:
         if type(value) is not Hint or value.origin == Symbol("typing.Literal"):
             return NONE_TYPE if value is None else value
         args = tuple(resolved(item, depth + 1) for item in value.args)
-        return union(args) if value.origin == Symbol("typing.Union") else Hint(value.origin, args)
+        return union(args, value.by_bar) if value.origin == Symbol("typing.Union") else Hint(value.origin, args)
 
     muted, it.recorder.muted = it.recorder.muted, True
     try:
@@ -227,7 +227,7 @@ def _get_args(_it: Interpreter, given: Arguments) -> Value:
 def _get_origin(_it: Interpreter, given: Arguments) -> Value:
     hint = given.get(0)
     if type(hint) is Hint:
-        return hint.origin
+        return Symbol("types.UnionType") if hint.by_bar else hint.origin
     return None if type(hint) is Class or lineage.real_type(hint) else UNKNOWN
 
 

@@ -123,6 +123,9 @@ def _extend_path(it: Interpreter, given: Arguments) -> None:
         it.project.add_folder(given.args[-1])
 
 
+MODELS["contextlib.suppress"] = lambda *_: Instance(kind="contextlib.suppress")
+
+
 @MODELS.add("importlib.util.find_spec")
 def _find_spec(it: Interpreter, given: Arguments) -> Value:
     name = given.get(0, "name")
