@@ -13,7 +13,6 @@ from ..core.model import Environment, Finding, Package, Remedy
 from ..knowledge.hardware.builds import SAME_BUILD, build_from_version
 from ..knowledge.hardware.torch import companion
 from ..knowledge.history.library import History, history_of, numbers_in
-from ..knowledge.tables import table
 from .requirements import in_force, is_met
 
 
@@ -94,11 +93,7 @@ def _newest(
 def _candidates(
     history: History, requirement: Requirement, asked: Mapping[str, Requirement], environment: Environment
 ) -> int:
-    releases = history.for_python(environment.python) & ~history.yanked
-    if history.name == "torch":
-        releases &= history.satisfying(
-            table("torch")["wheels"].get(f"{environment.machine.os} {environment.machine.arch}", "")
-        )
+    releases = history.installable(environment)
     for wanted in (requirement, asked.get(history.name, requirement)):
         # The history has no local tags.
         releases &= history.satisfying(",".join(str(item).partition("+")[0] for item in wanted.specifier))

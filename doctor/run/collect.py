@@ -14,20 +14,12 @@ from ..core.names import matches
 from .configs import SUFFIXES, Config, read_config
 from .frameworks import FRAMEWORKS
 from .frameworks.interface import Stated
+from .frameworks.torch import is_set_too_late
 from .inputs import Inputs
 from .namespaces import NAMESPACES, namespace
 from .reading import Reading
 
 MAX_SETTINGS = 100_000  # objects that hold each other twice double the names at every level
-_READ_ONCE = ("CUDA_VISIBLE_DEVICES", "PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_ALLOC_CONF")
-
-
-def _starts_cuda(call: Call) -> bool:
-    device = call.args[0] if call.args and call.callee.endswith(".to") else None
-    if isinstance(device, Call) and device.args:
-        device = device.args[0]
-    moves = isinstance(device, str) and device.startswith("cuda")
-    return moves or matches(call.callee, ("**.cuda", "torch.cuda.set_device", "torch.cuda.init"))
 
 
 def is_object(value: object) -> bool:
@@ -180,7 +172,7 @@ class Collector:
         for assignment in self.code.assignments:
             if assignment.name.startswith("os.environ."):
                 name, value = assignment.name[len("os.environ.") :], assignment.value
-                if name in _READ_ONCE and any(map(_starts_cuda, self.code.calls[: assignment.calls_before])):
+                if is_set_too_late(name, self.code.calls[: assignment.calls_before]):
                     value = UNKNOWN  # too late for this process, but not for those that it starts
                 elif (assignment.location, name) in defaults and name not in variables and "*" not in variables:
                     value = inherited.get(name, defaults[assignment.location, name])

@@ -24,7 +24,6 @@ from .failures import failures
 from .frames import TracebackFrame, user_of
 from .tracebacks import Error
 
-_KEYWORD = re.compile(r"(?:(\w+)\.)?(\w+)\(\) got an unexpected keyword argument '(\w+)'")
 _MODEL_TYPE = re.compile(r"has model type `([\w-]+)`|^KeyError: '([a-z]+\d\w*)'$")
 _FIELD = re.compile(r"'(\w+(?:Arguments|Config))' object has no attribute '(\w+)'")
 _WITH_OWN_PARSER = frozenset(["llamafactory", "ms-swift"])
@@ -160,7 +159,7 @@ def _breaks(error: Error, environment: Environment) -> Iterator[Break]:
         if item.user != item.provider:
             yield item
     yield from (_break(REQUIRE, requirement, error) for requirement in _requirements(error))
-    if call := _KEYWORD.search(message):
+    if call := messages.KEYWORD.search(message):
         # Before Python 3.10 the message does not name the class, so the calling lines must.
         named = [call[1]] if call[1] else re.findall(r"(\w+)\(", " ".join(frame.code for frame in error.frames[-4:]))
         function = f"{call[1]}.{call[2]}" if call[1] else call[2]

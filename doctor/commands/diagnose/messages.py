@@ -14,6 +14,8 @@ CALL = re.compile(
     r"|missing \d+ required(?: [\w-]+ arguments?: '(?P<required>\w+))?"
     r"|takes (?:from )?\d+ (?:to \d+ )?positional(?: arguments? but (?P<given>\d{1,4}))?)"
 )
+# Unlike CALL, also where another exception quotes it, as Hydra's does.
+KEYWORD = re.compile(r"(?:(\w+)\.)?(\w+)\(\) got an unexpected keyword argument '(\w+)'")
 UNKNOWN_OPTION = re.compile(
     r"not used by the|No action for key|unrecognized arguments|No such option|Could not override"
 )

@@ -114,9 +114,9 @@ class Planning:
         return same or (torch.Wheel(version.public, version.local) if version.local else next(iter(wheels), None))
 
     def installable(self, history: History) -> int:
-        """The releases that are not withdrawn, that this Python can install and, for torch, that run on the GPUs."""
+        """The releases that can be installed here and, for torch, that run on the GPUs."""
         if history.name not in self._installable:
-            releases = history.for_python(self.environment.python) & ~history.yanked
+            releases = history.installable(self.environment)
             gpus = {device.vendor for device in self.devices} in ({"nvidia"}, {"amd"})
             if history.name == "torch" and gpus and self.environment.machine.arch in (None, "x86_64"):
                 releases = sum(

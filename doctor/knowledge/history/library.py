@@ -10,10 +10,10 @@ from typing import Any
 
 from ...core.documents import parse_toml
 from ...core.files import read_text
-from ...core.model import Package
+from ...core.model import Environment, Package
 from ...core.needs import Need
 from ...core.versions import Match, Range, parse_version, release
-from ..tables import matrix_path
+from ..tables import matrix_path, table
 from .format import decode_need, read_ranges, write_ranges
 
 
@@ -132,8 +132,13 @@ class History:
             )
         return self._satisfying[specifier]
 
-    def for_python(self, python: str | None) -> int:
-        """The releases that this Python can install."""
+    def installable(self, environment: Environment) -> int:
+        """The releases that are not withdrawn, and that can be installed for its Python and its system."""
+        machine = environment.machine
+        built = table("torch")["wheels"].get(f"{machine.os} {machine.arch}", "") if self.name == "torch" else ""
+        return self._for_python(environment.python) & self.satisfying(built) & ~self.yanked
+
+    def _for_python(self, python: str | None) -> int:
         from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
         releases, version = self.everything, release(python)

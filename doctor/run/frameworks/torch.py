@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ...core.model import UNKNOWN, Setting, Symbol
+from ...core.model import UNKNOWN, Call, Setting, Symbol
+from ...core.names import matches
 from ...knowledge.hardware.masks import visible
 from ...languages.python.interpreter.attributes import set_attribute
 from ...languages.python.interpreter.surroundings import Input
@@ -23,6 +25,7 @@ _PRETRAINED = "transformers.modeling_utils.PreTrainedModel"  # it overrides the 
 _NO_DEVICE = re.compile(r"gpu(:\d+)?|[\d,]+|[A-Z]+(:\d+)?|cuda:\d+,.*")  # a back end may register other words
 _MAY_JOIN = re.compile(r"\.(init_\w+|initialize|launch|\w*launcher|spawn|start\w*|fit|run)$|lightning|ray\.")
 _DTYPES = {"float16": "half", "float32": "float", "float64": "double", "bfloat16": ""}  # with their other names
+_READ_ONCE = ("CUDA_VISIBLE_DEVICES", "PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_ALLOC_CONF")
 _TORCHRUN = "from torch.distributed.run import config_from_args, parse_args\nconfig_from_args(parse_args(None))"
 _LEGACY = "from torch.distributed.launch import parse_args\nparse_args(None)"
 
@@ -34,6 +37,19 @@ class _VersionText(str):
         return UNKNOWN
 
     __le__ = __gt__ = __ge__ = __lt__
+
+
+def is_set_too_late(variable: str, earlier: Iterable[Call]) -> bool:
+    """Whether CUDA reads it only when it starts, and one of the earlier calls has started it."""
+    return variable in _READ_ONCE and any(map(_starts_cuda, earlier))
+
+
+def _starts_cuda(call: Call) -> bool:
+    device = call.args[0] if call.args and call.callee.endswith(".to") else None
+    if isinstance(device, Call) and device.args:
+        device = device.args[0]
+    moves = isinstance(device, str) and device.startswith("cuda")
+    return moves or matches(call.callee, ("**.cuda", "torch.cuda.set_device", "torch.cuda.init"))
 
 
 def _constants(reading: Reading) -> dict[str, Value]:

@@ -126,3 +126,9 @@ def test_a_change_for_another_fault_is_not_said_to_end_a_refusal(project):
     checkup = replace(checkup, findings=(*checkup.findings, refusal))
     found = make_plan(checkup, rules, (), lambda planned: examine(planned, runs, rules))
     assert (found.remedy.install, found.manual) == (("peft==0.18.1",), (refusal,))
+
+
+def test_a_plan_for_an_intel_mac_asks_for_no_torch_that_was_not_built_for_it(project):
+    environment = replace(listing(torch="2.2.2"), machine=Machine(os="macos", arch="x86_64"))
+    assert plan(project, "from torch.nn import RMSNorm", environment).remedy.install == ()
+    assert plan(project, "from torch.nn import RMSNorm", listing(torch="2.2.2")).remedy.install
