@@ -36,6 +36,8 @@ class Refusals(Check):
             elif twin.kind == "rule":
                 found = finding.found if twin.risk else twin.found
                 yield replace(confirmed(twin, finding), found=found, via=twin.via or finding.via)
+            elif refusal.nearest:  # the parser knows the project's own flags too
+                yield replace(twin, remedies=finding.remedies)
 
     def _has_same_cause(self, finding: Finding, refusal: Refusal) -> bool:
         text = f"{refusal.error}: {refusal.message}"
@@ -68,7 +70,8 @@ class Refusals(Check):
         evidence = tuple(item for setting in refusal.blamed.values() for item in stated(setting).evidence)
         said = refusal.message if refusal.error == "SystemExit" else f"{refusal.error}: {refusal.message}".rstrip(": ")
         installed = self.environment.packages.get(refusal.package or "")
-        places = [*(item.location for item in evidence), refusal.place]
+        site = refusal.site if refusal.package or refusal.place else None  # a launcher's own lines are ours
+        places = [*(item.location for item in evidence), refusal.place, None if refusal.package else site]
         return replace(
             finding,
             packages=tuple(filter(None, [refusal.package, wanted])),
@@ -76,13 +79,7 @@ class Refusals(Check):
             found=(*([f"{installed.name} {installed.version}"] if installed else []), *phrases(evidence)),
             why=f"{finding.why} {said}",
             symptom=refusal.message.replace("…", "...")[:_SYMPTOM],
-            via=tuple(
-                dict.fromkeys(
-                    str(place)
-                    for place in (refusal.place or refusal.callee, refusal.site if refusal.package else None)
-                    if place
-                )
-            ),
+            via=tuple(dict.fromkeys(str(place) for place in (refusal.place or refusal.callee, site) if place)),
             locations=tuple(dict.fromkeys(filter(None, places))),
             remedies=(*_remedies(refusal, wanted), *finding.remedies)[: 2 if wanted else 1],
         )

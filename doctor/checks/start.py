@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..core import looks
-from ..core.model import Environment, Finding, Location, Remedy, Run
+from ..core.model import Environment, Finding, Location, Remedy, Run, Unchecked
 from ..core.optional_files import read_optional_text
 from ..knowledge.libraries import listed, loaded_by, module_of, package_of_program, started_package
 from ..languages.python.index.installed import Installed
@@ -22,9 +22,9 @@ from .syntax import syntax_findings
 
 
 class Start(Check):
-    def for_run(self, facts: Facts, earlier: Sequence[Finding]) -> Iterator[Finding]:
+    def for_run(self, facts: Facts, earlier: Sequence[Finding]) -> Iterator[Finding | Unchecked]:
         run, tree = facts.run, self.context.installed
-        yield from _line_ends(run, self.environment)
+        yield from _slips(run, self.environment)
         yield from syntax_findings(run, self.environment)
         if tree is None or not tree.whole:
             return
@@ -45,12 +45,12 @@ def _found(finding: Finding, phrase: str, location: Location | None) -> Finding:
     return replace(finding, found=(f"{phrase} at {location}",), locations=(location,))
 
 
-def _line_ends(run: Run, environment: Environment) -> Iterator[Finding]:
-    if environment.machine.os == "windows" and not run.launch.scheduler:  # its shells may be set to drop them
-        return
-    for item in run.launch.carriage_returns:
-        finding = _found(built_in("shell-script-crlf", file=item.location.file), "a carriage return", item.location)
-        yield replace(finding, reach=reach(item.fatal))
+def _slips(run: Run, environment: Environment) -> Iterator[Finding]:
+    drops_returns = environment.machine.os == "windows" and not run.launch.scheduler  # its shells may be set to
+    for item in run.launch.slips:
+        if item.finding != "shell-script-crlf" or not drops_returns:
+            finding = _found(built_in(item.finding, file=item.location.file), item.text, item.location)
+            yield replace(finding, reach=reach(item.fatal))
 
 
 def _missing_program(run: Run, tree: Installed) -> Iterator[Finding]:
@@ -108,14 +108,16 @@ def _missing_own_modules(run: Run) -> Iterator[Finding]:
             yield _found(built_in("project-module-not-found", name=item.module), "imported", item.location)
 
 
-def _off_the_path(run: Run, tree: Installed) -> Iterator[Finding]:
+def _off_the_path(run: Run, tree: Installed) -> Iterator[Finding | Unchecked]:
     """Modules that lie above the script, where `python scripts/train.py` does not look."""
-    if not run.launch.words or may_extend_path(run):
-        return
     for item in run.code.imports:
         top = item.module.partition(".")[0]
-        if item.certain and tree.importable(top) is False and may_be_own(top, run):
+        if not item.certain or tree.importable(top) is not False or not may_be_own(top, run):
+            continue
+        if run.launch.words and not may_extend_path(run):
             yield _found(built_in("project-module-off-path", name=top), f"{top} is imported", item.location)
+        elif run.launch.named:
+            yield Unchecked(f"the module {top}", "it lies in the project, but it was not seen how the run finds it")
 
 
 def _files_gone(run: Run, tree: Installed) -> Iterator[Finding]:

@@ -74,6 +74,7 @@ class Reading(Surroundings):
         self.late_imports: dict[Import, None] = {}
         self.may_have_written = False  # a call has been made that may write any file
         self.may_have_started_ray = False
+        self.world_size: Value = UNKNOWN  # of torch's default process group
         self.is_thin = launch.program is not None
         self.folder, self.inputs = launch.folder, Inputs(hidden)
         self.line = read_arguments(launch)
@@ -139,7 +140,7 @@ class Reading(Surroundings):
         return (self.entering and self.is_thin) or name in ("RANK", "LOCAL_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE")
 
     def imported(self, it: Interpreter, top: str) -> None:
-        if it.certain:
+        if it.unavoidable:
             self.imports.append(it.place)
         if self.entering and top in table("link")["patchers"]:
             raise OutOfSteps  # it rewrites the libraries, so their source says nothing
@@ -150,7 +151,7 @@ class Reading(Surroundings):
         if it.libraries and it.libraries.tree.owner(module):
             importer = it.frame.module
             where = Location(importer.path, it.line)
-            self.late_imports[Import(module, name or None, where, via=(it.place,), importer=importer.name)] = None
+            self.late_imports[Import(module, name or None, where, it.unavoidable, (it.place,), importer.name)] = None
 
     def variable(self, name: str) -> Value:
         """Returns a variable as it stands at this point of the run."""
@@ -184,7 +185,7 @@ class Reading(Surroundings):
         inside = Path(self.path_of(path))
         if self._written.isdisjoint(map(str, (inside, *inside.parents))):
             made = self.may_have_written or None in self._written
-            self.uses.append(Use(kind, path, it.place, origin, it.certain, made, options or {}))
+            self.uses.append(Use(kind, path, it.place, origin, it.unavoidable, made, options or {}))
 
     def opened(self, it: Interpreter, path: str) -> None:
         """A library's own files are its own affair, so there only a path that the launch gives counts."""

@@ -7,7 +7,9 @@ import re
 from collections.abc import Iterator
 
 from ..core import looks
-from ..core.model import UNKNOWN, Run, Setting, Unchecked
+from ..core.credentials import is_credential
+from ..core.model import UNKNOWN, Launch, Run, Setting, Unchecked
+from ..knowledge.variables import is_listed
 from .configs import SUFFIXES, meant_by
 from .flags import CommandLine, Flag
 
@@ -16,6 +18,8 @@ _TAKES_A_CONFIG = re.compile(r"((ds|deepspeed)_)?(config|cfg|conf|recipe)s?(_(fi
 _SPEAKS_OF_CONFIG = re.compile(r"conf|cfg|args|param")
 _WRITES = re.compile(r"(^|_)(out|output|save|dump|log)(_|$)")
 _OVERRIDE = re.compile(r"(\+{0,2}|~)[A-Za-z_][\w./@-]*=.*|~[A-Za-z_][\w.]*", re.DOTALL)
+_VARIABLE, _COMPUTED = re.compile(r"\$(?:\{(?=\w+\}))?([A-Za-z]\w*)"), re.compile(r"\$\(|`")
+_SET_BY_THE_SHELL = ("BASHPID", "HOSTNAME", "PPID", "RANDOM", "SECONDS", "UID")
 _SHOWN = 4  # names in one line
 
 
@@ -48,6 +52,17 @@ def unread(run: Run, line: CommandLine, parsed: bool) -> Iterator[Unchecked]:
         yield Unchecked(f"the arguments {shown}", f"what {run.code.files[0]} makes of them was not read")
     if run.launch.words and run.launch.unresolved and line.open:
         yield Unchecked(f"some arguments of {run.name}", "they come from a variable whose value is not known here")
+    elif names := _unset_variables(run.launch):
+        yield Unchecked(f"the value of {', '.join(names[:_SHOWN])}", "the launch uses it, but it is not set here")
+
+
+def _unset_variables(launch: Launch) -> list[str]:
+    """Under a scheduler the job has variables that this shell lacks."""
+    words = [launch.arguments[index] for index in sorted(launch.unresolved)]
+    words += [setting.spelling for setting in launch.options.values() if setting.value is UNKNOWN]
+    names = (name for word in words if not _COMPUTED.search(word) for name in _VARIABLE.findall(word))
+    kept = (name for name in names if not is_credential(name) and not is_listed(name, "launched"))
+    return [] if launch.scheduler else [f"${name}" for name in dict.fromkeys(kept) if name not in _SET_BY_THE_SHELL]
 
 
 def _configs(run: Run, line: CommandLine) -> Iterator[Unchecked]:

@@ -8,6 +8,7 @@ import pytest
 import envdoctor
 from envdoctor.checks.syntax import _refusal
 from envdoctor.core.model import Interpreter
+from support.cases import run
 from support.venvs import install, make_venv, python_of, site_packages, write_files
 
 
@@ -49,6 +50,7 @@ IMPORT = {"t.py": "import jiwer\n"}
         ("j.sh", {**IMPORT, "j.sh": "conda activate other\npython t.py\n"}, {PACKAGE: "warning"}),
         ("t.py", {"t.py": "try:\n    import jiwer\nexcept ImportError:\n    pass\n"}, {}),
         ("python s/t.py", {"s/t.py": "import p\n", "p.py": ""}, {"project-module-off-path": "warning"}),
+        ("python t.py", {"t.py": "import p.utils.m\n", "p/utils/m.py": "import jiwer\n"}, {PACKAGE: "error"}),
         ("python -m s.t", {"s/t.py": "import p\n", "p.py": ""}, {}),
         ("python -m absent", {}, {ENTRY: "error"}),
         ("python -m p", {"p/__init__.py": ""}, {ENTRY: "error"}),
@@ -78,6 +80,31 @@ IMPORT = {"t.py": "import jiwer\n"}
 )
 def test_a_run_in_a_live_environment(env, given, files, expected):
     assert severities(given, files, python=str(env)) == expected
+
+
+@pytest.mark.parametrize(
+    ("root", "modules", "unchecked"), [("Path(__file__).resolve().parents[1]", 1, False), ("os.getenv('X')", 0, True)]
+)
+def test_a_module_behind_a_change_of_the_path_is_read_or_listed(env, root, modules, unchecked):
+    script = f"import os, sys\nfrom pathlib import Path\nsys.path.append(str({root}))\nimport p\n"
+    write_files(".", {"s/t.py": script, "p.py": ""})
+    code, out, _ = run("check", "--python", env, "--", "python", "s/t.py")
+    assert (code, "1 local module" in out, "the module p" in out) == (0, bool(modules), unchecked)
+
+
+@pytest.mark.parametrize(
+    ("job", "listed"),
+    [
+        ("python t.py --size $SIZE", True),
+        ("torchrun --nproc_per_node=${SIZE} t.py", True),
+        ("SIZE=4\npython t.py --size $SIZE", False),
+        ("python t.py --size $(wc -l $SIZE)", False),
+        ("#SBATCH -N 1\npython t.py --size $SIZE", False),
+    ],
+)
+def test_a_variable_that_nothing_sets_is_listed(env, job, listed):
+    write_files(".", {"j.sh": job, "t.py": ""})
+    assert ("the value of $SIZE" in run("check", "--python", env, "j.sh")[1]) is listed
 
 
 @pytest.mark.skipif(os.name == "nt", reason="shells on Windows may drop carriage returns")

@@ -19,11 +19,13 @@ class Install:
 
 
 @dataclass(frozen=True)
-class CarriageReturn:
-    """A Windows line end in a shell script that leads to a launch."""
+class ShellSlip:
+    """A mistake in the shell text that leads to a launch."""
 
+    finding: str  # the id that reports it
+    text: str
     location: Location
-    fatal: bool  # the shell or sbatch certainly trips over it
+    fatal: bool = True  # the shell or sbatch certainly trips over it
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Launch:
     conditional: bool = False  # it stands in a branch or a loop of the shell
     wrapped: bool = False  # mpirun, ssh or the like starts it, perhaps on several hosts
     named: bool = True  # False for what was only found in a folder
-    carriage_returns: tuple[CarriageReturn, ...] = ()
+    slips: tuple[ShellSlip, ...] = ()
     unchecked: tuple[Unchecked, ...] = ()
 
     @property

@@ -13,6 +13,7 @@ from ...core.model import Location
 
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 _HOLE = re.compile("\0([0-9a-f]*)\0")
+_BAD_SUBSTITUTION = re.compile(rf"\$\{{{NAME}[.* ]")
 
 
 def hole(spelling: str) -> str:
@@ -22,6 +23,12 @@ def hole(spelling: str) -> str:
 def shown(text: str) -> str:
     """The text with each hole spelt as it was typed."""
     return _HOLE.sub(lambda match: bytes.fromhex(match[1]).decode("utf-8", "surrogatepass"), text)
+
+
+def bad_substitutions(text: str) -> list[str]:
+    """Returns its holes that no shell can expand, such as `${size*2}` or Hydra's `${model.name}`."""
+    spellings = (shown(match[0]) for match in _HOLE.finditer(text))
+    return [spelling for spelling in spellings if _BAD_SUBSTITUTION.match(spelling)]
 
 
 def known(text: str) -> bool:

@@ -64,8 +64,9 @@ class Parsing:
         values = Table()
         extras = self._parse(parser, self.words, values)
         self.extras = Items(open_=True) if values.open else Items(UNKNOWN if word == _HOLE else word for word in extras)
-        if extras and self.takes_all and not values.open:
+        if extras:
             self.it.inputs.not_among(extras[0].partition("=")[0], self._options(parser))
+        if extras and self.takes_all and not values.open:
             self._refuse(f"unrecognized arguments: {' '.join(extras)}")
         return values
 

@@ -10,7 +10,10 @@ from typing import TYPE_CHECKING, Any
 from ...core.model import UNKNOWN, Call, Setting, Symbol
 from ...core.names import matches
 from ...knowledge.hardware.masks import visible
+from ...knowledge.libraries import listed, package_of
 from ...languages.python.interpreter.attributes import set_attribute
+from ...languages.python.interpreter.containers import iterate
+from ...languages.python.interpreter.library.system import variable
 from ...languages.python.interpreter.surroundings import Input
 from ...languages.python.interpreter.values import Arguments, Instance, Value, maybe
 from .interface import Framework, launcher_preludes, reading_of
@@ -87,8 +90,8 @@ def _gpu_count(it: Interpreter) -> int | None:
     if not devices or not reading.runs_here or not reading.launch.words or masks_itself:
         reading.counted_unknown_gpus = True
         mask = reading.variable("CUDA_VISIBLE_DEVICES") if reading.plain else None
-        listed = isinstance(mask, str) and re.fullmatch(r"\d+(,\d+)*", mask)
-        return len(set(listed[0].split(","))) if listed else reading.assumed_gpus
+        numbers = isinstance(mask, str) and re.fullmatch(r"\d+(,\d+)*", mask)
+        return len(set(numbers[0].split(","))) if numbers else reading.assumed_gpus
     chosen = visible(tuple(devices), reading.variable)
     if chosen.assumed or not chosen.counted:
         return None
@@ -171,13 +174,19 @@ def _set_device(it: Interpreter, given: Arguments) -> Value:
 def _join_group(it: Interpreter, given: Arguments) -> None:
     """By default it meets the other processes through variables. Another library may have set them."""
     by_variables = given.get(1, "init_method", None) in (None, "env://") and given.get(5, "store", None) is None
-    if not by_variables or given.get(0, "backend", None) in ("mpi", UNKNOWN) or not it.frame.module.in_project:
-        return
     stated = {"RANK": given.get(4, "rank", -1), "WORLD_SIZE": given.get(3, "world_size", -1)}
+    by_mpi, size = given.get(0, "backend", None) == "mpi", stated["WORLD_SIZE"]
+    if size == -1 and by_variables:
+        text = variable(it, "WORLD_SIZE")
+        size = int(text) if isinstance(text, str) and text.isdecimal() else UNKNOWN
+    reading_of(it).world_size = size if it.decided and not by_mpi and type(size) is int and size > 0 else UNKNOWN
+    if not by_variables or by_mpi or not it.frame.module.in_project:
+        return
     for name in ("RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"):
         unset = stated.get(name, -1) == -1 and reading_of(it).variable(name) is None
         if unset and it.libraries and not it.libraries.has_plugins:
-            it.fail("ValueError", f"env:// rendezvous: environment variable {name} expected, but not set", sure=True)
+            said = f"env:// rendezvous: environment variable {name} expected, but not set"
+            it.fail("ValueError", f"{said}. A launcher such as torchrun sets it.", sure=True)
 
 
 @MODELS.add("torch.distributed.distributed_c10d.get_rank")
@@ -185,6 +194,30 @@ def _rank(it: Interpreter, given: Arguments) -> Value:
     """The first rank is followed, since its failure ends the job and it does the most."""
     it.may_raise()
     return 0 if given.get(0, "group", None) is None and not reading_of(it).launch.is_on_later_node else UNKNOWN
+
+
+@MODELS.add("torch.distributed.distributed_c10d.get_world_size")
+def _world_size(it: Interpreter, given: Arguments) -> Value:
+    it.may_raise()
+    return reading_of(it).world_size if given.get(0, "group", None) is None else UNKNOWN
+
+
+@FRAMEWORK.models.add("torch.multiprocessing.spawn", "torch.multiprocessing.start_processes")
+def _spawn(it: Interpreter, given: Arguments) -> Value:
+    """Follows the first process, whose failure ends the job. The rules' facts must hold for every process."""
+    args, first = iterate(it, given.get(1, "args", ())), 0 if it.strict else UNKNOWN
+    if given.get(2, "nprocs", 1) != 0:
+        function = given.get(0, "fn")
+        it.call(function, Arguments(open_=True) if args.open else Arguments([first, *args]))
+    return UNKNOWN
+
+
+@MODELS.add("torch._C._get_privateuse1_backend_name")
+def _added_backend(it: Interpreter, _given: Arguments) -> Value:
+    """torchrun takes this name as a number of processes. A backend for another device changes it."""
+    environment = reading_of(it).environment
+    plain = all(environment.installed(package_of(top)) is False for top in listed("device_backends"))
+    return "privateuseone" if plain else UNKNOWN
 
 
 @MODELS.add("torch.distributed.distributed_c10d.is_initialized")

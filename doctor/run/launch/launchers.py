@@ -108,6 +108,8 @@ def _launcher(name: str, launch: Launch, words: Sequence[Word], state: State) ->
     found = launcher_options(name, options, state)
     given = tuple(word.text if known(word.text) else None for word in words)
     launch = replace(launch, launcher=name, options=found, launcher_words=given)
+    if rest[1:] and rest[1].text == "--":  # argparse takes it together with the script
+        rest = [rest[0], *rest[2:]]
     if _is_on(found, "no_python") and rest:
         state.outer = launch
         return rest

@@ -11,7 +11,7 @@ from dataclasses import replace
 from ...core.errors import InputError
 from ...core.files import read_text
 from ...core.model import Install, Launch, Location, Unchecked
-from ...core.model.run import CarriageReturn
+from ...core.model.run import ShellSlip
 from ...knowledge.tables import table
 from ...languages.python.syntax import MAX_CODE
 from ...languages.shell.builtins import DECLARATIONS, activate, assign, declare, read_whole, run_builtin
@@ -22,7 +22,7 @@ from ...languages.shell.lexer import ShellError
 from ...languages.shell.line_ends import carriage_return
 from ...languages.shell.state import State
 from ...languages.shell.syntax import Command, commands, parse
-from ...languages.shell.words import NAME, Word, known, shown
+from ...languages.shell.words import NAME, Word, bad_substitutions, known, shown
 from .installs import installs_in
 from .launchers import is_housekeeping, read_launch
 from .make import recipes
@@ -33,6 +33,7 @@ from .wrappers import behind_unknown_wrapper, unwrap
 MAX_LAUNCHES = 2000
 
 _PREFIX = re.compile(rf"{NAME}(\[[^\]]*\])?\+?=")
+_FLAG = re.compile(r"--[A-Za-z]")
 _SCRIPT_SUFFIXES = (".sh", ".bash", ".zsh", ".sbatch", ".slurm")
 _START_UP_FILES = (".bashrc", ".bash_profile", ".profile", ".zshrc", "bashrc", "profile", "conda.sh", "mamba.sh")
 _UNFOLLOWED = "; pass the script that holds the launch line, or the line itself after `--`"
@@ -43,11 +44,12 @@ class Shell(Flow):
         super().__init__()
         self.launches: list[Launch] = []
         self.other: Launch | None = None  # the last typed command that is not known to start a run
+        self.follows_launch = False  # the last external command was one of `launches`
         self.installs: dict[Install, None] = {}
         self.unfollowed: list[Unchecked] = []
         self.open: list[str] = []  # the files and functions that we are inside
         self.returns: list[State] = []
-        self.carriage_returns: dict[CarriageReturn, None] = {}
+        self.carriage_returns: dict[ShellSlip, None] = {}
 
     def started(self) -> list[Launch]:
         return self.launches
@@ -56,7 +58,7 @@ class Shell(Flow):
         launches = self.launches or ([self.other] if self.other else [])
         missed = tuple(dict.fromkeys(self.unfollowed))
         ends = tuple(self.carriage_returns)
-        return [replace(launch, unchecked=launch.unchecked + missed, carriage_returns=ends) for launch in launches]
+        return [replace(launch, unchecked=launch.unchecked + missed, slips=launch.slips + ends) for launch in launches]
 
     def spend(self, steps: int) -> None:
         super().spend(steps)
@@ -152,7 +154,9 @@ class Shell(Flow):
         if stdin and not count and read_whole(words, stdin.text, state):
             return False  # it meets the end of its input
         if words and not self.internal(words, target):
+            before = len(self.launches)
             self.start(words, self.fork(target), stdin)
+            self.follows_launch = len(self.launches) > before
             state.ended = words[0].text == "exec" and len(words) > 1
         return None
 
@@ -212,6 +216,9 @@ class Shell(Flow):
     def start(self, typed: Sequence[Word], state: State, stdin: Word | None = None) -> None:
         """Follow an external command through its wrappers to what it starts."""
         words = list(typed)
+        if words and _FLAG.match(words[0].text):
+            self.note_stray_flag(words[0])
+            return
         while words:
             self.spend(len(words) + len(self.installs))
             self.installs.update(dict.fromkeys(installs_in(words)))
@@ -226,7 +233,7 @@ class Shell(Flow):
                 launch = replace(launch, prepared=self.prepared, conditional=self.conditions > 0)
                 self.prepared |= launch.program not in table("launchers")["make_no_code"]
                 if not is_housekeeping(launch):
-                    self.launches.append(replace(launch, installs=tuple(self.installs)))
+                    self.launches.append(replace(launch, installs=tuple(self.installs), slips=_unexpandable(typed)))
                 elif launch.location is None:
                     self.other = launch
                 elif launch.launcher is None and not shown(words[0].text).startswith(("$(", "`")):
@@ -234,6 +241,13 @@ class Shell(Flow):
                     self.unfollowed.append(Unchecked(what, f"its value is not known here{_UNFOLLOWED}"))
                 return
             words = result
+
+    def note_stray_flag(self, flag: Word) -> None:
+        """A command that starts with a flag is the rest of the launch above it, cut off by a comment or a lost `\\`."""
+        last, here = self.launches[-1] if self.launches else None, flag.location
+        if last and last.location and here and last.location.file == here.file and self.follows_launch:
+            slip = ShellSlip("shell-flags-cut-off", shown(flag.text).partition("=")[0], here, fatal=False)
+            self.launches[-1] = replace(last, slips=(*last.slips, slip))
 
     def make(self, words: Sequence[Word], state: State) -> bool:
         """Reads the recipes that `make` would run, each line in a shell of its own. False for any other command."""
@@ -265,6 +279,11 @@ class Shell(Flow):
             with self.following(words[0]):
                 self.script(_path(words[0], state), state.child([word.text for word in words[1:]]), submitted)
         return True
+
+
+def _unexpandable(words: Sequence[Word]) -> tuple[ShellSlip, ...]:
+    found = ((text, word.location) for word in words for text in bad_substitutions(word.text))
+    return tuple(ShellSlip("shell-bad-substitution", text, location) for text, location in found if location)
 
 
 def _from_folder(path: str, state: State) -> str:

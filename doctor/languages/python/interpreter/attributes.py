@@ -33,13 +33,17 @@ _ON_DISK = ("absolute", "exists", "expanduser", "is_dir", "is_file", "open", "re
 _SAME_AS = {"importlib_metadata": "importlib.metadata", "typing_extensions": "typing", "posixpath": "os.path"}
 
 
+def standard_name(it: Interpreter, name: str) -> str:
+    """Returns the name in the standard library for one in a backport, so that the two count as one."""
+    top, dot, rest = name.partition(".")
+    return _SAME_AS[top] + dot + rest if top in _SAME_AS and it.strict else name
+
+
 def resolve(it: Interpreter, name: str) -> Value:
     """Returns what a library's dotted name stands for."""
     if len(name) > _MAX_NAME:
         return UNKNOWN
-    top, dot, rest = name.partition(".")
-    if top in _SAME_AS and it.strict:
-        name = _SAME_AS[top] + dot + rest
+    name = standard_name(it, name)
     if name in it.surroundings.constants:
         return it.surroundings.constants[name]
     if name.endswith(".TYPE_CHECKING"):

@@ -32,6 +32,9 @@ _MAX_MESSAGE = 500
 _SHORTEST_SECRET = 4
 _SPOKEN_OF = 2  # the suspicion of an input that the message or the code before the `raise` mentions
 _NAMED = 3  # the suspicion of an input that the message itself speaks of
+_ASKS_FOR_A_PACKAGE = re.compile(
+    r"(?i)install|requir|import|need|not (found|available)|unavailable|no (module|package)"
+)
 _ASKS_FOR_MORE = re.compile("is missing the required|Field required")
 
 
@@ -206,7 +209,7 @@ def _refusal(outcome: _Outcome, error: Raised, causes: Mapping[Input, Setting]) 
     if it.libraries and error.refuser and not package:
         package = it.libraries.locate(error.refuser, None)[0]
     place, callee = error.call or (error.place, "")
-    absent = it.libraries.absent[::-1] if it.libraries else []
+    absent = it.libraries.absent[::-1] if it.libraries and _ASKS_FOR_A_PACKAGE.search(message) else []
     return Refusal(
         error=error.value.cls.name if error.value.cls else error.value.kind.rpartition(".")[2],
         message=message if len(message) <= _MAX_MESSAGE else message[: _MAX_MESSAGE - 1] + "…",
@@ -216,6 +219,7 @@ def _refusal(outcome: _Outcome, error: Raised, causes: Mapping[Input, Setting]) 
         callee=callee,
         blamed={key.name or setting.spelling: setting for key, setting in causes.items()},
         nearest=_nearest(it, causes, message),
+        certain=not it.may_have_quit,
         wanted=next((top for top in absent if _mentions(message.replace("-", "_"), top)), None),
     )
 

@@ -6,19 +6,21 @@ import ast
 from collections.abc import Callable, Sequence
 from enum import Enum
 from functools import lru_cache, partial
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
-from ....core.model import UNKNOWN
+from ....core.model import UNKNOWN, Symbol
 from ..syntax import recovers
 from . import lineage
 from .containers import iterate
-from .errors import Raised, is_clean_exit
+from .errors import Raised
 from .operators import truth
-from .values import MISSING, Frame, Instance, Items, Value, now
+from .values import MISSING, Bound, Frame, Instance, Items, Value, now
 
 if TYPE_CHECKING:
     from .core import Interpreter
 
+_PATH_TESTS = ("exists", "is_dir", "is_file", "isdir", "isfile")
 _MAX_ROUNDS = 1000  # of a loop over known items in a library
 _MAX_REPEATS = 5  # of a library's loop over a range, such as that over a model's layers
 _MAX_BLURRING_ROUNDS = 3  # of a loop over what is not known
@@ -57,7 +59,8 @@ def fork(it: Interpreter, arms: Sequence[Callable[[], Flow]], frame: Frame) -> F
             _restore(frame, replaced)
     frame.leaves = earlier
     earlier |= leaves
-    it.may_have_ended |= it.strict and any(map(is_clean_exit, errors))
+    for raised in errors:
+        it.may_exit(raised)
     if not outcomes and not leaves:
         errors[0].sure &= all(error.site == errors[0].site for error in errors)
         errors[0].certain = it.certain
@@ -86,6 +89,8 @@ def run_if(it: Interpreter, node: ast.If, frame: Frame) -> Flow:
     test = truth(it, it.evaluate(node.test, frame))
     if test is not None:
         return it.execute(node.body if test else node.orelse, frame)
+    if _only_raises(node.body) and isinstance(node.test, ast.UnaryOp) and isinstance(node.test.op, ast.Not):
+        require_path(it, node.test.operand, frame)
     if frame.module.in_project:
         it.recorder.undecided(node.test, node, frame)
     else:
@@ -96,6 +101,21 @@ def run_if(it: Interpreter, node: ast.If, frame: Frame) -> Flow:
         if _bypasses_wrapper(node, frame):
             return it.execute(node.body, frame)
     return fork(it, [partial(it.execute, body, frame) for body in (node.body, node.orelse)], frame)
+
+
+def require_path(it: Interpreter, test: ast.expr, frame: Frame) -> None:
+    """Where a test that must hold is one for a path, the run needs that path as it does a file that it opens."""
+    if not it.strict or it.catching or not isinstance(test, ast.Call):
+        return
+    if getattr(test.func, "attr", getattr(test.func, "id", "")) not in _PATH_TESTS:
+        return
+    target, path = it.evaluate(test.func, frame), None
+    if type(target) is Bound and target.args and isinstance(target.args[0], PurePath):
+        path = target.args[0]
+    elif type(target) is Symbol and target.name.startswith("os.path.") and test.args:
+        path = it.evaluate(test.args[0], frame)
+    if isinstance(path, (str, PurePath)):
+        it.surroundings.opened(it, str(path))
 
 
 def _bypasses_wrapper(node: ast.If, frame: Frame) -> bool:
@@ -231,7 +251,7 @@ def _any_rounds(it: Interpreter, node: ast.For | ast.AsyncFor | ast.While, frame
                     it.evaluate(node.test, frame)
                 frame.leaves.add(it.execute(node.body, frame))
             except Raised as error:
-                it.may_have_ended |= it.strict and is_clean_exit(error)
+                it.may_exit(error)
                 it.may_raise()
             if heap.oldest_changed >= start:
                 break

@@ -11,7 +11,7 @@ from ....core.model import UNKNOWN, Symbol
 from . import lineage, objects, unread
 from .binding import bind, default_nodes, signature_of
 from .branches import Flow
-from .errors import OutOfSteps, Raised, exception, is_clean_exit
+from .errors import OutOfSteps, Raised, exception
 from .native import NotPlain, plain
 from .values import (
     MISSING,
@@ -172,7 +172,7 @@ def _body(it: Interpreter, function: Function, frame: Frame) -> Value:
     except Raised as error:
         if Flow.RETURN not in frame.leaves:
             raise
-        it.may_have_ended |= it.strict and is_clean_exit(error)
+        it.may_exit(error)
         it.may_raise()  # only the runs that did not return earlier have raised
     return it.heap.merge(frame.returns or [None])
 

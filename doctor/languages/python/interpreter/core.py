@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ....core.model import UNKNOWN, Location
 from . import attributes, calls, expressions, statements
-from .errors import OutOfSteps, Raised, exception
+from .errors import OutOfSteps, Raised, exception, is_clean_exit
 from .heap import Heap
 from .library import STANDARD
 from .recorder import Recorder
@@ -42,7 +42,8 @@ class Interpreter:
         self.speculating = False  # inside a call that is only followed for what it may change
         self.catching = False  # a `try` around this point may recover from an error
         self.is_loading = False  # inside `loading`, which the run itself may never get to
-        self.may_have_ended = False  # an undecided branch has left the program without an error
+        self.may_have_ended = False  # an undecided branch of a library has left the program without an error
+        self.may_have_quit = False  # one of the project's has: what follows then either happens, or nothing is trained
         self.wording = False  # an error's message is being built, in which an unknown part becomes dots
         self.suspicious = False  # a fault was passed over because the reading is not strict
         self.handling: Raised | None = None
@@ -52,8 +53,19 @@ class Interpreter:
 
     @property
     def certain(self) -> bool:
-        """Whether the run gets to this point, unless it fails before."""
+        """Whether the run gets to this point, unless it fails or the project quits before."""
         return self.decided and not self.heap.risk and not self.may_have_ended
+
+    @property
+    def unavoidable(self) -> bool:
+        """Whether a failure at this point means that the run cannot end well."""
+        return self.certain and not self.may_have_quit
+
+    def may_exit(self, error: Raised) -> None:
+        """Notes an exception that only some runs raise."""
+        if self.strict and is_clean_exit(error):
+            self.may_have_quit |= error.module.in_project
+            self.may_have_ended |= not error.module.in_project
 
     @property
     def steps_spent(self) -> int:

@@ -16,6 +16,7 @@ from .definitions import is_harmless, make_function
 from .errors import Raised
 from .native import MAX_LENGTH, bounded, compute, make_tuple
 from .operators import arithmetic, compare, truth
+from .undefined import missing_name
 from .values import CONSTANTS, MISSING, Arguments, Frame, Items, Table, Value, all_true, is_constant, maybe, negated
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def _name(it: Interpreter, node: ast.Name, frame: Frame) -> Value:
         scope = scope.parent
         while scope and scope.is_class:  # a method does not see the names of its class's body
             scope = scope.parent
-    return _BUILTINS.get(node.id, UNKNOWN)
+    return _BUILTINS.get(node.id) or missing_name(it, node.id, frame)
 
 
 def _attribute(it: Interpreter, node: ast.Attribute, frame: Frame) -> Value:

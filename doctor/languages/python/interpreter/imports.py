@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ....core.model import UNKNOWN, Symbol
 from ..syntax import absolute_module
+from .attributes import standard_name
 from .values import Frame, Value
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ def run_import(it: Interpreter, node: ast.Import, frame: Frame) -> None:
             continue
         it.recorder.imported(alias.name, None, node, frame)
         import_library(it, alias.name)
-        it.bind(alias.asname or bound, Symbol(bound), frame)
+        it.bind(alias.asname or bound, Symbol(standard_name(it, bound)), frame)
 
 
 def run_import_from(it: Interpreter, node: ast.ImportFrom, frame: Frame) -> None:
@@ -40,7 +41,8 @@ def run_import_from(it: Interpreter, node: ast.ImportFrom, frame: Frame) -> None
         else:
             it.recorder.imported(name, None if alias.name == "*" else alias.name, node, frame)
             import_library(it, name, alias.name)
-            value = Symbol(f"{name}.{alias.name}") if it.libraries else it.resolve(f"{name}.{alias.name}")
+            dotted = standard_name(it, f"{name}.{alias.name}")
+            value = Symbol(dotted) if it.libraries else it.resolve(dotted)
         if alias.name != "*":
             it.bind(alias.asname or alias.name, value, frame)
 

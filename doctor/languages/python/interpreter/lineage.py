@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import collections.abc
 import datetime
+import functools
 import json
 import numbers
 import os
@@ -67,7 +68,7 @@ _ITEMS = {"list": list, "set": set, "iterator": types.GeneratorType}
 _NATIVE = {Table: dict, Function: types.FunctionType, Bound: types.MethodType, Class: type}
 _ABSTRACT = ("typing", "typing_extensions", "collections", "numbers")  # their classes may claim any object
 # Modelled classes that derive from no built-in one.
-_MODELLED = ("argparse.", "dataclasses.", "logging.", "omegaconf.DictConfig", "omegaconf.ListConfig")
+_MODELLED = ("argparse.", "io.", "dataclasses.", "logging.", "omegaconf.DictConfig", "omegaconf.ListConfig")
 _PROTOCOL_METHODS = {"Callable": "__call__", "Iterable": "__iter__", "Sized": "__len__", "PathLike": "__fspath__"}
 
 
@@ -116,6 +117,8 @@ def python_type(value: Value) -> type | None:
         return str if isinstance(value, str) else tuple if isinstance(value, tuple) else type(value)
     if type(value) is Items:
         return _ITEMS[value.kind]
+    if type(value) is Bound and value.is_partial:
+        return functools.partial
     return type if real_type(value) else _NATIVE.get(type(value))
 
 
@@ -152,6 +155,8 @@ def is_subclass(cls: Value, target: Value) -> bool | None:
         native = real_type(cls)
         if native:
             return _derives(native, target)
+        if cls.name.startswith("io.") and target == Symbol("io.IOBase"):
+            return True
         plain_target = type(target) is Class or (real_type(target) and target.name.startswith("builtins."))
         modelled = cls.name.startswith(_MODELLED)
         return False if modelled and (plain_target or getattr(target, "name", "").startswith("argparse.")) else None
@@ -182,6 +187,8 @@ def _derives(native: type, target: Value) -> bool | None:
         return issubclass(native, real)
     if type(target) is Class:
         return None if _claims_others(target) else False
+    if target == Symbol(f"{native.__module__}.{native.__name__}"):
+        return True
     return False if type(target) is Symbol and not target.name.startswith(_ABSTRACT) else None
 
 

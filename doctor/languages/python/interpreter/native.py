@@ -20,6 +20,7 @@ MAX_LENGTH = 10_000  # of a computed text or list, and
 _MAX_NUMBER = 10**30  # of a computed number: doubling in a loop must not exhaust the memory
 # Objects that never change, and whose methods only compute.
 OBJECTS = (Version, timedelta, PurePath, re.Pattern, re.Match, slice, range)
+_PARENTS = type(PurePath().parents)
 
 
 class NotPlain(Exception):
@@ -77,7 +78,7 @@ def lifted(data: Any) -> Value:
         return UNKNOWN
     if is_constant(data) or isinstance(data, OBJECTS):
         return data
-    if isinstance(data, tuple):
+    if isinstance(data, (tuple, _PARENTS)):
         return tuple(map(lifted, data))
     if isinstance(data, list):
         return Items(map(lifted, data))

@@ -34,17 +34,18 @@ def misfits(it: Interpreter) -> Iterator[Refusal]:
     if not it.libraries or not any(map(_library_classes, it.recorder.instances)):
         return
     trains = any(callee in table("link")["starts_training"] for _, callee in it.inputs.reached)
-    own_calls = {name for path in it.project.files for name in _called_in(it.project.parse(path))} if trains else set()
+    own_calls = {name for path in it.project.files for name in _called_in(it.project.parse(path))}
     for cls in it.recorder.instances:
         for name, method in methods_of(cls).items():
             if type(method) is not Function or name.startswith("__") or getattr(method.node, "decorator_list", None):
                 continue
-            found = list(_in_calls(cls, name, method))
+            found = [item for item in _in_calls(cls, name, method) if item.caller in own_calls or _library_calls(item)]
             if trains and name not in own_calls:
                 found += _as_hook(cls, name, method)
             for misfit in sorted(found, key=lambda item: not _always_called(item.caller))[:1]:
                 package, site = it.libraries.locate(misfit.module, misfit.line)
                 certain = cls.used and trains and _always_called(name) and _always_called(misfit.caller)
+                certain &= not it.may_have_quit
                 place = method.home.at(method.node)
                 yield Refusal("TypeError", misfit.message, site, package, place, name, override=True, certain=certain)
 
@@ -53,11 +54,21 @@ def _always_called(name: str) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in table("link")["always_called"].split())
 
 
+def _library_calls(misfit: _Misfit) -> bool:
+    """Whether its caller runs unasked. `Module.to_empty`, for one, runs only if the project calls it."""
+    caller = misfit.caller
+    return (
+        _always_called(caller) or caller.startswith("__") or bool(re.search(rf"self\.{caller}\b", misfit.module.text))
+    )
+
+
 def _called_in(tree: ast.Module) -> Iterator[str]:
     """Yields the methods that a file calls, other than through `super()`."""
     for node in ast.walk(tree):
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and dotted(node.func.value):
-            yield node.func.attr
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+            owner = node.func.value
+            if not isinstance(owner, ast.Call) or dotted(owner.func) != "super":
+                yield node.func.attr
 
 
 def _library_classes(cls: Class) -> list[Class]:

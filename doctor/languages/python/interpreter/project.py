@@ -77,16 +77,19 @@ class Project:
             self.note(f"the import of {inner} at {place}", f"{module.name} was not seen to define it by then")
         return names.get(name, UNKNOWN)
 
-    def module(self, it: Interpreter, name: str, place: Location, frame: Frame) -> Module | None:
-        """Returns the project's module of that name, which runs on its first import, or None for a library's."""
+    def module(self, it: Interpreter, name: str, place: Location, frame: Frame, wanted: str = "") -> Module | None:
+        """Returns the project's module of that name, which runs on its first import, or None for a library's.
+
+        `wanted` is the submodule on the way to which it is imported.
+        """
         if name in self.modules:
             return self.modules[name]
         parent_name, _, last = name.rpartition(".")
-        parent = self.module(it, parent_name, place, frame) if parent_name else None
+        parent = self.module(it, parent_name, place, frame, wanted or name) if parent_name else None
         if name in self.modules:  # the parent's __init__ imported it
             return self.modules[name]
         path = find_module(name, self.folders) if parent or not parent_name else None
-        if path and looks.isdir(path) and not parent and (it.surroundings.is_library(name) or not _holds_python(path)):
+        if path and looks.isdir(path) and not parent and not self._is_package(it, name, wanted):
             path = None  # a plain folder such as `datasets/` or `wandb/` does not hide the library
         if path is None and parent:
             self._note_missing(Import(name, None, place, it.certain), parent)
@@ -100,6 +103,11 @@ class Project:
         if looks.isfile(path):
             self._import(it, module)
         return module
+
+    def _is_package(self, it: Interpreter, top: str, wanted: str) -> bool:
+        """Whether a folder without an `__init__.py` holds code: directly, or where the import looks for it."""
+        paths = filter(None, (find_module(name, self.folders) for name in (top, wanted) if name))
+        return not it.surroundings.is_library(top) and any(looks.isfile(path) or _holds_python(path) for path in paths)
 
     def _import(self, it: Interpreter, module: Module) -> None:
         if self.imported_bytes > MAX_IMPORTED:

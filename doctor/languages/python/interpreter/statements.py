@@ -157,6 +157,8 @@ def _worded(it: Interpreter, node: ast.expr | None, frame: Frame) -> Value:
 
 def _assert(it: Interpreter, node: ast.Assert, frame: Frame) -> None:
     holds = truth(it, it.evaluate(node.test, frame))
+    if holds is None and it.surroundings.constants.get("builtins.__debug__", True):
+        branches.require_path(it, node.test, frame)
     if holds is None or (holds is False and not it.surroundings.constants.get("builtins.__debug__", True)):
         it.may_raise()
     elif not holds and not it.strict:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _Names = Optional[FrozenSet[str]]  # of attributes; None is all of them
 
 # Library functions that run the function they are given.
-_RUNNERS = (".spawn", ".notebook_launcher", "fire.Fire", "typer.run", "app.run", ".launch", ".start_processes")
+_RUNNERS = (".spawn", ".notebook_launcher", "fire.Fire", "typer.run", "app.run", ".launch")
 _CHANGING_STANDARD = ("shuffle", "heappush", "heappop", "insort")
 _CHANGED = re.compile(rf"\.(\w+)(?=(?:\[.*\]|: .*)? *[-+*/|&]?=(?!=)|\.(?:{MUTATORS})\(|,.* = )")
 _METHOD = re.compile(r"\n    (?:async )?def (\w+)")

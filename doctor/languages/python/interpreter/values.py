@@ -140,6 +140,7 @@ class Bound:
 
     def __init__(self, function: Value, *args: Value, keywords: dict[str, Value] | None = None) -> None:
         self.function, self.args, self.keywords = function, args, keywords or {}
+        self.is_partial = False
 
 
 class Wrapped:

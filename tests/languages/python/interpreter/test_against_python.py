@@ -147,6 +147,16 @@ WORKING = {
         "    assert typing.get_origin(int | None) is not typing.Union\n"
         "    assert typing.get_origin(typing.Literal[1] | None) is typing.Union\n"
     ),
+    "a partial": "import functools\nassert isinstance(functools.partial(Config, 1), functools.partial)",
+    "a global of a function": "def set_up():\n    global size\n    size = 1\nlist(map(lambda f: f(), [set_up]))\nsize",
+    "a name from a star": "from os.path import *\njoin",
+    "a name put into globals": "import os\nglobals()[os.sep and 'size'] = 1\nsize",
+    "a name put into builtins": "import builtins\nbuiltins.size = 1\nsize",
+    "a name that is tried": "try:\n    unicode\nexcept NameError:\n    pass",
+    "a name in an annotation": "def f(x: 'Later'): pass\nf(1)",
+    "a path that is made": "import os\nos.makedirs('out')\nassert os.path.isdir('out')",
+    "a path that is written": "import os\nopen('out', 'w').close()\nif not os.path.exists('out'):\n    raise OSError",
+    "another kind of exists": "class Store:\n    exists = staticmethod(bool)\nassert Store().exists('key')",
     "caught": "try:\n    Config(steps=0)\nexcept ValueError:\n    pass",
     "suppressed": "import contextlib\nwith contextlib.suppress(ValueError):\n    Config(steps=0)",
     "undecided branch": "import random\nif random.random() > 2:\n    Config(steps=0)",
@@ -178,6 +188,18 @@ def test_a_script_that_works_gets_no_error(name, env, project):
 FAILING = {
     "missing argument": ("def train(a, b): pass\ntrain(1)", "refused-by-project"),
     "assert": ("size = 10\nassert size % 4 == 0", "refused-by-project"),
+    "undefined name": ("def main():\n    np.zeros(1)\nmain()", "refused-by-project"),
+    "required path": ("import os\nif not os.path.isdir('data'):\n    raise OSError('no data')", "file-not-found"),
+    "asserted path": ("from pathlib import Path\nassert Path('data').exists()", "file-not-found"),
+    "behind a backport": (
+        "try:\n    from typing import Literal\nexcept ImportError:\n    from typing_extensions import Literal\n"
+        "assert int is Literal",
+        "refused-by-project",
+    ),
+    "a copy of a dict's subclass": (
+        "import copy\nclass Node(dict): pass\ncopy.deepcopy(Node(a=1))['b']",
+        "refused-by-project",
+    ),
     "missing key": ("config = {'lr': 1}\nconfig['learning_rate']", "refused-by-project"),
     "through a registry": ("build('adam', lr=1, momentum=1)", "refused-by-library"),
     "optional package": ("Config(report_to=['absent_tracker'])", "refused-without-package"),
@@ -206,6 +228,18 @@ Config(scheduler=parser.parse_args().schedule)
     assert "cosin is not a valid Scheduler" in str(found)
     assert "trainlib/config.py" in str(found)
     assert "nearest valid choice is cosine" in str(found["remedies"])
+
+
+def test_a_failure_behind_an_undecided_exit_is_a_warning(env, project):
+    script = "import os, sys\nfrom trainlib import Config\nif os.cpu_count() < 0:\n    sys.exit()\nConfig(steps=0)"
+    write_files(project, {"train.py": script})
+    assert really_fails(env, "train.py")
+    assert [item["severity"] for item in check(env, "--", "python", "train.py")["findings"]] == ["warning"]
+
+
+def test_the_finding_names_the_line_of_the_projects_own_raise(env, project):
+    write_files(project, {"train.py": "def main(size):\n    assert size % 4 == 0\nmain(10)"})
+    assert errors(env, "train.py")[0]["via"] == ["train.py:3", "train.py:2"]
 
 
 def test_an_override_that_the_library_calls_otherwise_is_found(env, project):

@@ -74,7 +74,9 @@ def _cache(_it: Interpreter, given: Arguments) -> Value:
 def _partial(_it: Interpreter, given: Arguments) -> Value:
     if given.open or given.keywords.doubtful or type(given.get(0)) not in (Function, Bound, Class):
         return NotImplemented
-    return Bound(*given.args, keywords=dict(given.keywords))
+    made = Bound(*given.args, keywords=dict(given.keywords))
+    made.is_partial = True
+    return made
 
 
 @MODELS.add("dataclasses.field")
@@ -299,13 +301,15 @@ def _copied(it: Interpreter, value: Value, done: dict[int, Value] | None) -> Val
         if value.kind and (model := it.special(value, "__deepcopy__")) is not MISSING:
             return it.apply(model)
         hooks = ("__copy__", "__deepcopy__", "__getstate__", "__setstate__", "__reduce__")
-        if (
-            is_vague(value)
-            or value.content is not MISSING
-            or any(it.special(value, name) is not MISSING for name in hooks)
-        ):
+        if is_vague(value) or any(it.special(value, name) is not MISSING for name in hooks):
             return UNKNOWN
         copy: Value = Instance(value.cls, value.kind, value.attributes.duplicate())
+        if value.content is not MISSING:
+            # The items are put back through the class's own methods.
+            refills = any(it.special(value, name) is not MISSING for name in ("__setitem__", "append", "items"))
+            if refills or not value.cls or type(value.content) not in (Table, Items):
+                return UNKNOWN
+            copy.content = _copied(it, value.content, done)
         inner = copy.attributes
     elif type(value) is Table:
         copy = inner = value.duplicate()

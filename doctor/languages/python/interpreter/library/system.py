@@ -259,7 +259,7 @@ def _open(it: Interpreter, given: Arguments) -> Value:
         return UNKNOWN
     found = FileText(text)
     found.path = str(path)
-    return Instance(kind=_FILE, attributes={"text": found})
+    return Instance(kind=_FILE, attributes={"text": found, "name": str(path)})
 
 
 @MODELS.add("pathlib.Path.read_text")
