@@ -10,7 +10,7 @@ from ...core import looks
 from ...core.model import Finding, Unchecked
 from ...core.names import matches
 from ...knowledge.tables import table
-from ...run.artifacts.data import BUILDERS, MAX_FILES, columns, files_in, matching, stated_files
+from ...run.artifacts.data import BUILDERS, MAX_FILES, MEDIA_BUILDERS, columns, files_in, matching, stated_files
 from ...run.artifacts.headers import Damaged, TooLarge
 from .opening import Opening
 
@@ -28,19 +28,19 @@ class Given(NamedTuple):
 
 def _files(opening: Opening) -> tuple[list[str], list[str]]:
     """Returns the files that are here, and the paths and patterns that match none."""
-    if opening.use.path not in BUILDERS:
+    if opening.use.path not in (*BUILDERS, *MEDIA_BUILDERS):
         if opening.is_hub_id or opening.may_be_set("data_files", "data_dir"):
             return [], []
         if not looks.exists(opening.path):
             return [], [opening.path]
         return (files_in(opening.path) or []) if looks.isdir(opening.path) else [], []
     if opening.may_be_set("data_dir"):
-        return [], []
-    patterns = [opening.here(os.path.expanduser(item)) for item in stated_files(opening.option("data_files"))][
-        :MAX_FILES
-    ]
-    found = {pattern: matching(pattern) for pattern in patterns}
-    return [path for paths in found.values() for path in paths], [pattern for pattern in found if not found[pattern]]
+        folders = [opening.here(os.path.expanduser(item)) for item in stated_files(opening.option("data_dir"))]
+        return [], [] if opening.may_be_set("data_files") else [folder for folder in folders if not matching(folder)]
+    patterns = [opening.here(os.path.expanduser(item)) for item in stated_files(opening.option("data_files"))]
+    found = {pattern: matching(pattern) for pattern in patterns[:MAX_FILES]}
+    files = [path for paths in found.values() for path in paths] if opening.use.path in BUILDERS else []
+    return files, [pattern for pattern in found if not found[pattern]]
 
 
 def check(opening: Opening) -> Iterator[Finding | Unchecked]:

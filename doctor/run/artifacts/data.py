@@ -12,6 +12,7 @@ from ...core.files import MIB
 from .headers import opened
 
 BUILDERS = ("arrow", "csv", "json", "parquet", "text")
+MEDIA_BUILDERS = ("audiofolder", "imagefolder", "videofolder", "webdataset")  # whose files are only looked for
 _SUFFIXES = (".arrow", ".csv", ".json", ".jsonl", ".parquet", ".tsv", ".txt")
 MAX_FILES = 20  # that are looked into
 MAX_RECORD = MIB

@@ -125,6 +125,7 @@ def _add_argument(it: Interpreter, given: Arguments) -> Value:
     parser, names, keywords = given.args[0], given.args[1:], given.keywords
     if not is_parser(parser):
         return UNKNOWN
+    it.inputs.excuse((it.place, "add_argument"), but="default")  # the command line is to blame, not what it must obey
     if not names or given.more_args or not all(isinstance(name, str) and name for name in names):
         parser.escaped = True
         return UNKNOWN

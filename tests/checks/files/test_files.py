@@ -143,6 +143,21 @@ def test_local_data_must_have_a_record(text, expected, env, project):
 
 
 @pytest.mark.parametrize(
+    "call",
+    [
+        "datasets.load_dataset('imagefolder', data_dir='{}')",
+        "datasets.load_dataset('imagefolder', data_files={{'train': '{}/*'}})",
+        "transformers.Trainer(args=transformers.TrainingArguments('out', deepspeed='{}/ds.json'))",
+    ],
+)
+@pytest.mark.parametrize(("folder", "absent"), [("here", False), ("absent", True)])
+def test_what_a_call_names_must_be_there(call, folder, absent, env, project):
+    script = f"import datasets, transformers\n{call.format(folder)}"
+    write_files(project, {"train.py": script, "here/ds.json": "{}", "here/empty.png": ""})
+    assert [name for name in error_ids(env, "train.py") if name.startswith("file-")] == ["file-not-found"] * absent
+
+
+@pytest.mark.parametrize(
     ("earlier", "errors", "unchecked"),
     [
         ("torch.save({}, 'kept/last.pt')", [], False),

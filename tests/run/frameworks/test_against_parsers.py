@@ -149,6 +149,11 @@ def test_hydra_defaults_that_double_at_each_level_are_left_unchecked(env, projec
     assert "expand past the limit of 1,000 configs" in str(check(env, "--", "python", "train.py")["unchecked"])
 
 
+def test_the_flag_is_blamed_and_not_the_choices_that_refuse_it(env, project):
+    write_files(project, PROGRAMS["argparse"])
+    assert errors(env, "train.py", "--size", "2", "--mode", "c")[0]["found"] == ["--mode c on the command line"]
+
+
 def test_the_flag_is_blamed_and_not_the_list_that_carries_it(env, project):
     script = "import argparse, sys\nargparse.ArgumentParser().parse_args(sys.argv[1:])"
     write_files(project, {"train.py": script})

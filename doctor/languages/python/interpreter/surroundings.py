@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import TYPE_CHECKING, Callable, Dict, NamedTuple, TypeVar
 
 from ....core.model import UNKNOWN, Location, Setting
@@ -125,6 +126,12 @@ class Inputs:
     def hides(self, key: Input, setting: Setting) -> bool:
         self.seen[key] = setting
         return key in self.hidden
+
+    def excuse(self, call: tuple[Location, str], but: str) -> None:
+        """Takes the arguments of the latest call off the suspects, except for one keyword."""
+        for key in list(takewhile(lambda key: key.call == call, reversed(self.seen))):
+            if key.name != but:
+                del self.seen[key]
 
     def not_among(self, value: Value, choices: Iterable[Value]) -> None:
         texts = [choice for choice in choices if isinstance(choice, str)]
