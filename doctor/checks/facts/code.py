@@ -61,6 +61,12 @@ def _references(facts: Facts, *patterns: Fact) -> Fact:
     return _found(facts, found) if found or not _trains_otherwise(facts, names) else Fact(Items((), True))
 
 
+def _reads(facts: Facts, *patterns: Fact) -> Fact:
+    names = texts(patterns)
+    found = (item for item in facts.run.code.references if item.of_result and matches(item.name, names))
+    return _found(facts, (Fact(item.name, (Evidence(item.name, item.location, item.certain),)) for item in found))
+
+
 def calls(facts: Facts, *patterns: Fact) -> Fact:
     names = texts(patterns)
     found = facts.calls.matching(names)
@@ -137,6 +143,7 @@ FUNCTIONS = {
     "imports": Function(imports, "s+"),
     "uses": Function(uses, "p"),
     "references": Function(_references, "s+"),
+    "reads": Function(_reads, "s+"),
     "calls": Function(calls, "s+", "calls"),
     "imports_before": Function(_imports_before, "ss"),
     "calls_before": Function(_calls_before, "ss"),
