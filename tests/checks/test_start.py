@@ -92,6 +92,13 @@ def test_a_module_behind_a_change_of_the_path_is_read_or_listed(env, root, modul
     assert (code, "1 local module" in out, "the module p" in out) == (0, bool(modules), unchecked)
 
 
+@pytest.mark.parametrize("use", ["import p\np.Trainer()", "from p import Trainer"])
+@pytest.mark.parametrize(("module", "listed"), [("def __getattr__(name): ...", True), ("class Trainer: ...", False)])
+def test_a_name_that_a_module_loads_lazily_is_listed(env, use, module, listed):
+    write_files(".", {"t.py": use, "p.py": module})
+    assert ("p.Trainer at t.py" in run("check", "--python", env, "t.py")[1]) is listed
+
+
 @pytest.mark.parametrize(
     ("job", "listed"),
     [

@@ -17,7 +17,20 @@ from .errors import Raised
 from .native import MAX_LENGTH, bounded, compute, make_tuple
 from .operators import arithmetic, compare, truth
 from .undefined import missing_name
-from .values import CONSTANTS, MISSING, Arguments, Frame, Items, Table, Value, all_true, is_constant, maybe, negated
+from .values import (
+    CONSTANTS,
+    MISSING,
+    Arguments,
+    Frame,
+    Items,
+    Module,
+    Table,
+    Value,
+    all_true,
+    is_constant,
+    maybe,
+    negated,
+)
 
 if TYPE_CHECKING:
     from .core import Interpreter
@@ -70,6 +83,8 @@ def _attribute(it: Interpreter, node: ast.Attribute, frame: Frame) -> Value:
 def _member(it: Interpreter, owner: Value, node: ast.Attribute, frame: Frame) -> Value:
     if frame.module.in_project:
         it.recorder.referenced(owner, node, frame)
+        if type(owner) is Module and not owner.scope.open and not node.attr.startswith("__"):
+            it.project.expect_name(it, owner, node.attr, frame.at(node))
     return it.attribute(owner, node.attr)
 
 

@@ -73,9 +73,14 @@ class Project:
         inner, names = f"{module.name}.{name}", module.scope.names
         if name not in names and (looks.isdir(module.path) or self.has(inner)):
             self.module(it, inner, place, frame)
-        elif name not in names and it.certain and self.imported_bytes <= MAX_IMPORTED:
-            self.note(f"the import of {inner} at {place}", f"{module.name} was not seen to define it by then")
+        else:
+            self.expect_name(it, module, name, place)
         return names.get(name, UNKNOWN)
+
+    def expect_name(self, it: Interpreter, module: Module, name: str, place: Location) -> None:
+        """Notes a name that the run takes from a module, and that the module may load lazily or not have at all."""
+        if name not in module.scope.names and it.certain and self.imported_bytes <= MAX_IMPORTED:
+            self.note(f"{module.name}.{name} at {place}", f"{module.name} was not seen to define it by then")
 
     def module(self, it: Interpreter, name: str, place: Location, frame: Frame, wanted: str = "") -> Module | None:
         """Returns the project's module of that name, which runs on its first import, or None for a library's.
