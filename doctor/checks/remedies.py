@@ -25,15 +25,18 @@ class Trials:
         self.runs, self.rules = runs[:_MAX_RUNS], rules
         self._harms: dict[Remedy, str] = {}
 
-    def reordered(self, finding: Finding) -> Finding:
-        """Returns the finding with its first harmless remedy in front. Those that it passes say what they break."""
-        harmful: list[Remedy] = []
-        for remedy in finding.remedies if finding.severity == "error" or _is_rule_warning(finding) else ():
-            harm = self._harm_of(remedy)
-            if not harm:
-                break
-            harmful.append(replace(remedy, text=f"{remedy.text} {harm}".lstrip()))
-        return replace(finding, remedies=(*finding.remedies[len(harmful) :], *harmful))
+    def reordered(self, findings: Sequence[Finding]) -> tuple[Finding, ...]:
+        """Returns the findings with their harmful remedies last, each saying what it breaks."""
+        # The trials are limited, so every finding gets a harmless first remedy before any alternative is tried.
+        for finding in filter(_is_worth_trying, findings):
+            next((remedy for remedy in finding.remedies if not self._harm_of(remedy)), None)
+        return tuple(self._reordered(finding) if _is_worth_trying(finding) else finding for finding in findings)
+
+    def _reordered(self, finding: Finding) -> Finding:
+        harms = [(remedy, self._harm_of(remedy)) for remedy in finding.remedies]
+        harmless = [remedy for remedy, harm in harms if not harm]
+        harmful = [replace(remedy, text=f"{remedy.text} {harm}".lstrip()) for remedy, harm in harms if harm]
+        return replace(finding, remedies=(*harmless, *harmful))
 
     def _harm_of(self, remedy: Remedy) -> str:
         change = replace(remedy, text="")
@@ -71,8 +74,8 @@ def _installed(remedy: Remedy, environment: Environment) -> Environment | None:
         return None
 
 
-def _is_rule_warning(finding: Finding) -> bool:
-    return finding.severity == "warning" and finding.kind == "rule"
+def _is_worth_trying(finding: Finding) -> bool:
+    return finding.severity == "error" or (finding.severity == "warning" and finding.kind == "rule")
 
 
 def _pair(finding: Finding) -> tuple[str, ...]:

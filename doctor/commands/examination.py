@@ -48,7 +48,7 @@ class Examination:
             trials = Trials(environment, () if self.subject.inputs.found else checkup.runs, self.rules)
             unchecked = list(checkup.unchecked)
             with guarded("whether the remedies suit the other packages", unchecked):
-                checkup = replace(checkup, findings=tuple(map(trials.reordered, checkup.findings)))
+                checkup = replace(checkup, findings=trials.reordered(checkup.findings))
             checkup = replace(checkup, unchecked=tuple(unchecked))
         checkup = replace(
             checkup,

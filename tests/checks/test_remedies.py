@@ -49,6 +49,16 @@ def test_a_harmless_one_keeps_its_place(project):
     assert "new error" not in str(found)
 
 
+def test_an_alternative_that_breaks_the_script_says_so(project):
+    script = (
+        "from transformers import TrainingArguments, DynamicLayer\nTrainingArguments('o', evaluation_strategy='no')"
+    )
+    write_files(project, {"env.txt": "transformers==4.57.1", "train.py": script})
+    _, out, _ = run("check", "--format", "json", "--from", "env.txt", "train.py")
+    edit, downgrade = json.loads(out)["findings"][0]["remedies"]
+    assert (edit["install"], "brings a new error" in downgrade["text"]) == ([], True)
+
+
 def test_a_fault_in_the_trial_leaves_the_finding(project, monkeypatch):
     monkeypatch.setattr(Trials, "_tried", lambda *_: 1 / 0)
     monkeypatch.delenv("ENVDOCTOR_DEBUG")
