@@ -33,9 +33,7 @@ def with_architectures(torch: Package, machine: Machine) -> tuple[Build, bool]:
     if not version or version.prerelease or machine.arch not in (None, "x86_64"):
         return build, False
     if build.kind == "rocm":
-        rows = table("torch")["rocm"].items()
-        targets = next((text for key, text in rows if parse_range(key).match(release(build.rocm)) is Match.YES), None)
-        return replace(build, architectures=targets and tuple(f"gfx{name}" for name in targets.split())), False
+        return replace(build, architectures=_rocm_targets(version, release(build.rocm))), False
     variant = "cu" + "".join((build.cuda or "").split(".")[:2])
     key = _row(version).get("cuda", {}).get(variant)
     # Without the tag it may be conda's build, and Windows' CUDA 10 and 11 builds add PTX.
@@ -56,6 +54,13 @@ def _row(version: Release) -> dict[str, Any]:
 def _architectures(key: str) -> tuple[str, ...]:
     words = table("torch")["architectures"][key].split()
     return tuple(f"compute_{word[1:]}" if word[0] == "+" else f"sm_{word}" for word in words)
+
+
+def _rocm_targets(torch: Release, rocm: Release | None) -> tuple[str, ...] | None:
+    for row in table("torch")["rocm"]["rows"]:
+        if parse_range(row["rocm"]).match(rocm) is Match.YES and parse_range(row["torch"]).match(torch) is Match.YES:
+            return tuple(f"gfx{name}" for name in row["targets"].split())
+    return None
 
 
 def runs_on(build: Build, device: Accelerator) -> Match:
@@ -102,6 +107,9 @@ class Wheel:
     def index(self) -> str:
         return f"{table('torch')['index']}{self.variant}"
 
+    def build(self, machine: Machine) -> Build:
+        return with_architectures(Package("torch", self.version, build=build_from_version(self.version)), machine)[0]
+
 
 def wheels_for(
     version: Release, devices: Sequence[Accelerator], machine: Machine, surely: bool = False
@@ -119,7 +127,7 @@ def wheels_for(
         wheels = [Wheel(text, f"rocm{row['rocm']}")] if "rocm" in row and machine.os != "windows" else []
     driver = release(machine.driver, approximate=True)
     for wheel in wheels:
-        build, _ = with_architectures(Package("torch", wheel.version, build=build_from_version(wheel.version)), machine)
+        build = wheel.build(machine)
         floor = release(driver_floor(build.cuda, machine.os))
         too_old = driver and floor and driver.compare(floor) == {-1}
         if not too_old and all(runs_on(build, device) in accepted for device in devices):
@@ -137,8 +145,9 @@ def suitable_wheel(
     for surely, name in product((True, False), nearest_first):
         version = torch if name == _series(torch) and not torch.prerelease else release(rows[name]["last"])
         installable = parse_range(rows[name]["python"]).match(python) is not Match.NO
-        if version and installable and (wheel := next(wheels_for(version, devices, machine, surely), None)):
-            return wheel
+        for wheel in wheels_for(version, devices, machine, surely) if version and installable else ():
+            if wheel.build(machine).architectures:  # one whose targets are not listed would pass for any GPU
+                return wheel
     return None
 
 

@@ -51,6 +51,14 @@ def test_a_build_that_the_table_lacks_is_unknown(version, arch):
 
 
 @pytest.mark.parametrize(
+    ("version", "expected"), [("2.5.1+rocm6.2", False), ("2.6.0+rocm6.2.4", False), ("2.7.1+rocm6.2.4", True)]
+)
+def test_rocm_targets_follow_the_release_of_torch_too(version, expected):
+    torch = Package("torch", version, build=build_from_version(version))
+    assert ("gfx1201" in with_architectures(torch, Machine())[0].architectures) is expected
+
+
+@pytest.mark.parametrize(
     ("torch", "gpu", "driver", "python", "expected"),
     [
         ("2.5.1", "RTX 5090", "580.95.05", "3.11", "2.7.1+cu128"),
@@ -58,6 +66,10 @@ def test_a_build_that_the_table_lacks_is_unknown(version, arch):
         ("2.9.1", "A100", "470.82.01", "3.12", "2.7.1+cu118"),
         ("2.6.0", "Radeon RX 7900 XTX", None, "3.12", "2.6.0+rocm6.2.4"),
         ("2.5.1", "Radeon 8060S", None, "3.11", "2.10.0+rocm7.1"),
+        ("2.6.0", "Radeon RX 6700 XT", None, "3.11", None),
+        ("2.1.2", "Radeon RX 7900 XTX", None, "3.11", "2.3.1+rocm6.0"),
+        ("2.5.1", "Radeon RX 7800 XT", None, "3.11", "2.6.0+rocm6.2.4"),
+        ("2.6.0", "Radeon RX 9070 XT", None, "3.11", "2.7.1+rocm6.3"),
         ("2.4.1", "RTX 5090", "580.95.05", "3.8", None),
     ],
 )
