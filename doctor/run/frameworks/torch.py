@@ -131,6 +131,18 @@ def _on_a_mac(it: Interpreter, _given: Arguments) -> Value:
     return False if reading.environment.machine.os == "macos" and not reading.launch.scheduler else NotImplemented
 
 
+@FRAMEWORK.without_source.add("torch.backends.mps.is_available", "torch.mps.is_available")
+def _on_apple_silicon(it: Interpreter, _given: Arguments) -> Value:
+    """A Python for Intel processors, and a CI runner's virtual machine, may not reach the GPU."""
+    reading = reading_of(it)
+    machine, elsewhere = (
+        reading.environment.machine,
+        reading.launch.scheduler or reading.environment.variables.get("CI"),
+    )
+    has_gpu = machine.arch == "arm64" and any(device.vendor == "apple" for device in machine.accelerators or ())
+    return True if has_gpu and not elsewhere else NotImplemented
+
+
 @MODELS.add("torch.cuda.is_available")
 def _has_gpus(it: Interpreter, _given: Arguments) -> Value:
     count = _gpu_count(it)
