@@ -9,6 +9,7 @@ from packaging.utils import canonicalize_name
 
 from ..core.model import Declared, Environment, Finding, Remedy
 from ..core.versions import span
+from ..knowledge.hardware.torch import companion
 from ..knowledge.history.library import history_of
 from ..knowledge.libraries import listed, package_of, relevant
 from .built_in import built_in
@@ -47,6 +48,9 @@ def requirement_for(top: str, environment: Environment) -> str | None:
     for item in environment.declared:
         if item.name in (name, f"{name}-headless", f"python-{name}", f"py{name}"):
             return None if item.specifier is None else f"{item.name}{item.specifier}"
+    torch = environment.packages.get("torch")
+    if paired := companion(name, torch.release if torch else None):
+        return paired
     return name if name in relevant() or name in listed("common") else None
 
 

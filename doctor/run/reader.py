@@ -85,7 +85,7 @@ def _run(launch: Launch, inputs: Inputs, environment: Environment, installed: In
     run = replace(run, uses=uses, taken=tuple(reading.taken))
     return replace(
         run,
-        unchecked=(*run.unchecked, *unread(run, reading.line, reading.parsed or last.parsed)),
+        unchecked=(*run.unchecked, *unread(run, reading.line, reading.parsed or last.parsed, reading.claimed)),
         refusals=(*outer.refusals, *(follower.preludes(run) if launch.named else ()), *inner.refusals),
         late_imports=outer.late_imports + inner.late_imports,
     )

@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..core import looks
@@ -29,6 +29,7 @@ from .configs import MAX_BYTES, SUFFIXES
 from .flags import read_arguments, typed
 from .frameworks import FRAMEWORKS
 from .frameworks.subprocess import HOLE
+from .written import Written
 
 if TYPE_CHECKING:
     from ..languages.python.interpreter.core import Interpreter
@@ -72,7 +73,7 @@ class Reading(Surroundings):
         self.uses: list[Use] = []
         self.imports: list[Location] = []  # those that are certain
         self.late_imports: dict[Import, None] = {}
-        self.may_have_written = False  # a call has been made that may write any file
+        self.written = Written(self.path_of)
         self.may_have_started_ray = False
         self.world_size: Value = UNKNOWN  # of torch's default process group
         self.is_thin = launch.program is not None
@@ -82,7 +83,6 @@ class Reading(Surroundings):
         self.claimed: set[str] = set()  # options that the script's own argparse took
         self.unchecked: list[Unchecked] = []
         self.asked: dict[str, str | None] = {}  # the inherited variables that were read
-        self._written: set[str | None] = set()
         for name, setting in launch.variables.items():
             self.variables[name], self.variables.stated[name] = setting.value, setting
         self.variables.open = "*" in launch.variables
@@ -170,7 +170,7 @@ class Reading(Surroundings):
     def read(self, path: str) -> str | None:
         """Only configs are read: other files are data, and may be large."""
         full = self.path_of(path)
-        if not path.lower().endswith(_READ) or not self.exists(path) or {full, None} & self._written:
+        if not path.lower().endswith(_READ) or not self.exists(path) or self.written.may_have_changed(path):
             return None
         try:
             return read_text(full, MAX_BYTES)
@@ -182,25 +182,20 @@ class Reading(Surroundings):
             return
         seen = self.inputs.seen.items()
         origin = next((item for key, item in seen if key.kind != "argument" and item.value == path), None)
-        inside = Path(self.path_of(path))
-        if self._written.isdisjoint(map(str, (inside, *inside.parents))):
-            made = self.may_have_written or None in self._written
-            self.uses.append(Use(kind, path, it.place, origin, it.unavoidable, made, options or {}))
+        if not self.written.is_there(kind, path):
+            made = self.written.may_be_there(kind, path)
+            self.uses.append(Use(kind, path, it.place, origin, it.certain, made, options or {}, it.may_have_quit))
 
-    def opened(self, it: Interpreter, path: str) -> None:
+    def opened(self, it: Interpreter, path: str, kind: str = "file") -> None:
         """A library's own files are its own affair, so there only a path that the launch gives counts."""
         if it.frame.module.in_project or path in self.launch.arguments:
-            self.use(it, "file", path)
+            self.use(it, kind, path)
 
     def called(self, name: str, given: Arguments) -> None:
-        if _named("writers").search(name) or (given.values() and _named("copiers").search(name)):
-            self.may_have_written = True
-            for value in given.values() if _named("savers").search(name) else ():
-                if isinstance(value, (str, PurePath)) and self.path_of(str(value)) != os.curdir:
-                    self.wrote(str(value))
+        self.written.note_call(name, given)
 
     def wrote(self, path: str | None) -> None:
-        self._written.add(path and self.path_of(path))
+        self.written.add(path)
 
     def exists(self, path: str) -> bool | None:
         """An absent file may be made on the way."""
@@ -256,12 +251,6 @@ class Reading(Surroundings):
         return next(
             (result for hook in hooks if (result := hook(it, name, given)) is not NotImplemented), NotImplemented
         )
-
-
-@lru_cache(maxsize=None)
-def _named(kind: str) -> re.Pattern[str]:
-    words = "|".join(table("files")[kind].split())
-    return re.compile(f"(?i)^(?!(?:get|is|has)_)(?:.*_)?(?:{words})(?!er|ing_?args|ingarg)")
 
 
 def _argv(launch: Launch) -> list[Value]:

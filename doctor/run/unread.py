@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from ..core import looks
 from ..core.credentials import is_credential
@@ -32,8 +32,8 @@ def configs_read(run: Run) -> list[str]:
     )
 
 
-def unread(run: Run, line: CommandLine, parsed: bool) -> Iterator[Unchecked]:
-    """`parsed` says that a parser of the script's was seen to take the command line."""
+def unread(run: Run, line: CommandLine, parsed: bool, claimed: Collection[str]) -> Iterator[Unchecked]:
+    """`parsed` says that a parser of the script's was seen to take the command line. Else only the `claimed` were."""
     yield from _configs(run, line)
     if not run.code.files:
         return  # another line says that the program's code was not read
@@ -43,7 +43,7 @@ def unread(run: Run, line: CommandLine, parsed: bool) -> Iterator[Unchecked]:
     ]
     if not parsed:
         for flag in line.flags:
-            seen = flag.setting(None).spelling in spellings or flag.words[0] in run.taken
+            seen = flag.setting(None).spelling in spellings or flag.words[0] in run.taken or flag.option in claimed
             if not seen and not any(_is_config(flag, value) for value in flag.values):
                 overrides.append(flag.option)
     if overrides:

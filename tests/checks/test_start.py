@@ -92,6 +92,17 @@ def test_a_module_behind_a_change_of_the_path_is_read_or_listed(env, root, modul
     assert (code, "1 local module" in out, "the module p" in out) == (0, bool(modules), unchecked)
 
 
+def test_a_folder_outside_the_repository_is_not_the_projects(env):
+    write_files(".", {"jiwer/setup.py": "", "mine/.git/HEAD": "", "mine/t.py": "import jiwer"})
+    os.chdir("mine")
+    assert severities("python t.py", {}, python=env) == {PACKAGE: "error"}
+
+
+def test_a_missing_companion_is_offered_for_the_installed_torch(env):
+    write_files(".", {"t.py": "import torchaudio"})
+    assert "torchaudio>=2.5,<2.6" in run("check", "--python", env, "t.py")[1]
+
+
 @pytest.mark.parametrize("use", ["import p\np.Trainer()", "from p import Trainer"])
 @pytest.mark.parametrize(("module", "listed"), [("def __getattr__(name): ...", True), ("class Trainer: ...", False)])
 def test_a_name_that_a_module_loads_lazily_is_listed(env, use, module, listed):

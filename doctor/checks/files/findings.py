@@ -58,6 +58,7 @@ _BY_KIND: dict[str, Callable[[Opening], Iterator[Finding | Unchecked]]] = {
     "data source": partial(_on_hub_or_here, "data set"),
     "file": _plain_file,
     "output": folders.check,
+    "path": _plain_file,
     "repository": partial(_on_hub_or_here, "model"),
     "resume": checkpoints.check_resume,
     "weights": checkpoints.check_file,

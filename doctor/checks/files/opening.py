@@ -76,7 +76,7 @@ class Opening:
         use, launch = self.use, self.facts.run.launch
         evidence = stated(use.origin).evidence if use.origin else ()
         named = phrases(evidence) or [f"{use.path!r} at {use.place}" if use.place else repr(use.path)]
-        certain = certain and use.certain and not use.may_be_made and not launch.conditional and not launch.prepared
+        certain &= use.certain and not (use.may_be_made or use.avoidable or launch.conditional or launch.prepared)
         return replace(
             built_in(finding_id, **words),
             found=(*named, *found),

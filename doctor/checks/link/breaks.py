@@ -10,6 +10,7 @@ from ...core.needs import MODULE, Need
 from ...knowledge.history.library import newest
 from ...knowledge.libraries import listed, module_of, package_of, twin_of
 from ...knowledge.oracle import oracle_for
+from ...knowledge.vocabulary import known_packages
 from ...languages.python.index.installed import Installed
 from .mixed import Mixed
 from .releases import Releases
@@ -44,7 +45,8 @@ class Breaks:
         """Returns the script's needs and, where it could not be followed to its end, each library's entry points."""
         needs = script_needs(run, self.provider)
         tops = (need.target.partition(".")[0] for need in needs if need.kind == MODULE)
-        if not run.code.files or (self.tree and any(self.tree.importable(top) is False for top in tops)):
+        unknown = (top for top in tops if package_of(top) not in known_packages())  # it may be code of the project's
+        if not run.code.files or (self.tree and any(self.tree.importable(top) is False for top in unknown)):
             for need, origin in entry_points(self.environment, self.provider).items():
                 if need.kind == MODULE or self._may_use(run, package_of(need.target.partition(".")[0])):
                     needs.setdefault(need, origin)

@@ -88,10 +88,9 @@ def may_be_own(top: str, run: Run) -> bool:
     """Whether the project has a module of that name above the script. Tools such as pytest put its root on the path."""
     if top in map(module_of, relevant()):  # a folder called `datasets` or `wandb` holds no code
         return False
-    folders = {
-        Path(run.launch.folder),
-        *(folder for file in run.code.files[:1] for folder in list(Path(file).absolute().parents)[:4]),
-    }
+    above = [folder for file in run.code.files[:1] for folder in list(Path(file).absolute().parents)[:4]]
+    root = next((index for index, folder in enumerate(above) if looks.exists(folder / ".git")), len(above))
+    folders = {Path(run.launch.folder), *above[: root + 1]}
     return any(looks.isdir(folder / top) or looks.isfile(folder / f"{top}.py") for folder in folders)
 
 

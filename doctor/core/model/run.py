@@ -39,6 +39,7 @@ class Use:
     certain: bool = True
     may_be_made: bool = False  # an earlier call may write it
     options: Mapping[str, object] = field(default_factory=dict)  # the call's keywords; "*" stands for unseen ones
+    avoidable: bool = False  # the project may quit before it
 
 
 @dataclass(frozen=True)

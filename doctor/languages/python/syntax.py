@@ -7,6 +7,7 @@ import io
 import re
 import sys
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from importlib.util import decode_source
@@ -18,7 +19,8 @@ from ...core.model.code import Unparsed
 
 MAX_CODE = 1024 * 1024  # of one script or notebook: its tree takes up to 500 times as much
 _EXITS = frozenset(["sys.exit", "exit", "quit", "os._exit"])
-_INTERRUPTS = frozenset(["KeyboardInterrupt", "SystemExit", "StopIteration"])
+# No fault that can be foreseen is one of these.
+_INTERRUPTS = frozenset(["KeyboardInterrupt", "MemoryError", "OutOfMemoryError", "SystemExit", "StopIteration"])
 _SAFE_DEPTH = 5000
 _LINKS = (*"+-*/%@&|^<>.([", "elif")  # each can deepen the tree without deepening the parser's own stack
 _NEVER_VALID = ("was never closed", "unmatched '", "does not match opening", "unexpected EOF")
@@ -127,10 +129,25 @@ def has_main_guard(tree: ast.Module) -> bool:
 def recovers(handler: ast.ExceptHandler) -> bool:
     """Whether the run goes on after a fault in the `try` body."""
     last = handler.body[-1]
-    exits = isinstance(last, ast.Expr) and isinstance(last.value, ast.Call) and dotted(last.value.func) in _EXITS
     plain = not any(isinstance(node, (ast.Return, ast.Break, ast.Continue)) for node in ast.walk(handler))
-    interrupt = handler.type is not None and dotted(handler.type) in _INTERRUPTS
-    return not interrupt and not (plain and (exits or isinstance(last, ast.Raise)))
+    interrupt = handler.type is not None and (dotted(handler.type) or "").rpartition(".")[2] in _INTERRUPTS
+    return not interrupt and not (plain and (exit_call(last) or isinstance(last, ast.Raise)))
+
+
+def exit_call(statement: ast.stmt) -> ast.Call | None:
+    """Returns the call, if the statement is one of `sys.exit` or its like."""
+    call = statement.value if isinstance(statement, ast.Expr) else None
+    return call if isinstance(call, ast.Call) and dotted(call.func) in _EXITS else None
+
+
+def last_call(body: Sequence[ast.stmt]) -> ast.expr | None:
+    """Returns the call with which a body ends, also under `if __name__ ...` and inside `sys.exit()`."""
+    last = body[-1] if body else None
+    if isinstance(last, ast.If):
+        return last_call(last.body)
+    if last and (call := exit_call(last)):
+        return call.args[0] if call.args else None
+    return last.value if isinstance(last, (ast.Expr, ast.Return)) else None
 
 
 @lru_cache(maxsize=65536)

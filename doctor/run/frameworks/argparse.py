@@ -267,11 +267,12 @@ def _parse(it: Interpreter, given: Arguments, takes_all: bool = False) -> tuple[
         return UNKNOWN, UNKNOWN
     if words is None:
         words = reading.arguments(it)
-    if given.get(1, "args", None) is None or reading.entering:
-        untouched = iterate(it, words) == reading.argv[1:] or not reading.launch.words
-        reading.parsed |= not is_extended(parser) and untouched
+    untouched = iterate(it, words) == reading.argv[1:] or not reading.launch.words
     parsing = Parsing(it, iterate(it, words), takes_all)
     values = parsing.values_of(parser)
+    if given.get(1, "args", None) is None or reading.entering:
+        leaves_flags = not takes_all and any(str(word).startswith("--") for word in iterate(it, parsing.extras))
+        reading.parsed |= not is_extended(parser) and untouched and not leaves_flags
     it.spend(len(values))
     if (earlier := given.get(2, "namespace", None)) is not None:
         it.heap.forget(getattr(earlier, "attributes", None))

@@ -55,7 +55,7 @@ def _collect(collector: Collector) -> None:
             collector.add(f"ds.{name}", replace(setting, certain=source.certain), nested=False)
     else:
         if not hjson and str(source.value).endswith(".json") and "://" not in str(source.value):
-            reading.uses.append(Use("file", str(source.value), None, source, may_be_made=reading.may_have_written))
+            reading.uses.append(Use("file", str(source.value), None, source, may_be_made=reading.written.anything))
         return
     collector.seen.add("ds")
 

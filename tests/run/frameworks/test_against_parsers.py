@@ -149,6 +149,14 @@ def test_hydra_defaults_that_double_at_each_level_are_left_unchecked(env, projec
     assert "expand past the limit of 1,000 configs" in str(check(env, "--", "python", "train.py")["unchecked"])
 
 
+def test_a_flag_that_a_lenient_parser_leaves_over_is_listed(env, project):
+    write_files(
+        project, {"train.py": PROGRAMS["argparse"]["train.py"].replace("parse_args()", "parse_known_args()[0]")}
+    )
+    result = check(env, "--", "python", "train.py", "--size", "2", "--sede", "1")
+    assert result["unchecked"][0]["what"] == "the arguments --sede"
+
+
 def test_the_flag_is_blamed_and_not_the_choices_that_refuse_it(env, project):
     write_files(project, PROGRAMS["argparse"])
     assert errors(env, "train.py", "--size", "2", "--mode", "c")[0]["found"] == ["--mode c on the command line"]

@@ -74,6 +74,9 @@ def optional(it: Interpreter, owner: Value, name: str) -> Value:
         return _of_symbol(it, owner, name)
     if kind is Class:
         return _of_class(it, owner, name)
+    if kind is Module and name == "__dict__":
+        owner.exposed = True
+        return Table(owner.scope.names, owner.scope.open)
     if kind is Module:
         return owner.scope.names.get(name, UNKNOWN)
     if kind is Super:

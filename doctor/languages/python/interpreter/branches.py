@@ -10,7 +10,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from ....core.model import UNKNOWN, Symbol
-from ..syntax import recovers
+from ..syntax import exit_call, recovers
 from . import lineage
 from .containers import iterate
 from .errors import Raised
@@ -25,6 +25,7 @@ _MAX_ROUNDS = 1000  # of a loop over known items in a library
 _MAX_REPEATS = 5  # of a library's loop over a range, such as that over a model's layers
 _MAX_BLURRING_ROUNDS = 3  # of a loop over what is not known
 _MAX_PROJECT_ROUNDS = 12  # of a loop in the project, whose longer loops are its training
+_SHORT_LOOP, _MAX_SHORT_ROUNDS = 10, 100  # lines, and rounds: such a loop may declare a flag for each setting
 
 
 class Flow(Enum):
@@ -89,7 +90,7 @@ def run_if(it: Interpreter, node: ast.If, frame: Frame) -> Flow:
     test = truth(it, it.evaluate(node.test, frame))
     if test is not None:
         return it.execute(node.body if test else node.orelse, frame)
-    if _only_raises(node.body) and isinstance(node.test, ast.UnaryOp) and isinstance(node.test.op, ast.Not):
+    if _stops(node.body) and isinstance(node.test, ast.UnaryOp) and isinstance(node.test.op, ast.Not):
         require_path(it, node.test.operand, frame)
     if frame.module.in_project:
         it.recorder.undecided(node.test, node, frame)
@@ -115,7 +116,7 @@ def require_path(it: Interpreter, test: ast.expr, frame: Frame) -> None:
     elif type(target) is Symbol and target.name.startswith("os.path.") and test.args:
         path = it.evaluate(test.args[0], frame)
     if isinstance(path, (str, PurePath)):
-        it.surroundings.opened(it, str(path))
+        it.surroundings.opened(it, str(path), "path")
 
 
 def _bypasses_wrapper(node: ast.If, frame: Frame) -> bool:
@@ -129,6 +130,12 @@ def _bypasses_wrapper(node: ast.If, frame: Frame) -> bool:
     if rest and isinstance(rest[0], ast.Try) and not any(map(recovers, rest[0].handlers)):
         rest = rest[0].body
     return bool(rest) and ast.dump(rest[0]) == ast.dump(last)
+
+
+def _stops(body: Sequence[ast.stmt]) -> bool:
+    """Whether it raises, or exits with something other than 0."""
+    call = exit_call(body[-1])
+    return _only_raises(body) or bool(call and call.args and getattr(call.args[0], "value", 1))
 
 
 def _only_raises(body: Sequence[ast.stmt]) -> bool:
@@ -210,7 +217,9 @@ def _rounds(it: Interpreter, node: ast.For | ast.AsyncFor | ast.While, frame: Fr
         repeats &= in_project or not _walks_by_index(node.iter)
         items = iterate(it, source[:1] if repeats else source)
         items.open |= repeats
-        if len(items) > (_MAX_PROJECT_ROUNDS if in_project else _MAX_ROUNDS) or (items.open and not it.strict):
+        is_short = (node.end_lineno or 0) - node.lineno < _SHORT_LOOP
+        limit = _MAX_ROUNDS if not in_project else _MAX_SHORT_ROUNDS if is_short else _MAX_PROJECT_ROUNDS
+        if len(items) > limit or (items.open and not it.strict):
             for item in items:
                 it.heap.lose(item)
             items = Items(open_=True)

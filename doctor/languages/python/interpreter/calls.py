@@ -139,11 +139,12 @@ def _speculative_steps(given: Arguments) -> int:
 
 
 def run(it: Interpreter, function: Function, given: Arguments) -> Value:
+    ends_run = given.ends_run and function.home.module.in_project and not _is_deferred(function)
     if function.hidden_arguments:
         given = Arguments(given.args[:1] if function.owner else [], open_=True)
     names = bind(it, signature_of(function), given, partial(default_of, it, function))
     frame = Frame(function.home.module, function.home, names)
-    frame.function = function
+    frame.function, frame.ends_run = function, ends_run
     function.runs += 1
     function.ran_for_certain |= it.certain
     if it.certain:

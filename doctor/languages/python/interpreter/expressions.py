@@ -6,10 +6,11 @@ import ast
 import builtins
 import operator
 from collections.abc import Callable, Sequence
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Union
 
 from ....core.model import UNKNOWN, Symbol
-from ..syntax import subscript
+from ..syntax import last_call, subscript
 from . import boundary, registries, texts
 from .containers import get_item, iterate, make_set, store, update
 from .definitions import is_harmless, make_function
@@ -283,13 +284,20 @@ def call(it: Interpreter, node: ast.Call, frame: Frame, discarded: bool = False)
         target = it.evaluate(node.func, frame)
     given = _arguments(it, node, frame)
     given.discarded = discarded
+    given.ends_run = frame.ends_run and it.strict and node is last_call(_body_of(it, frame))
     it.frame, it.line = frame, node.lineno
     if frame.module.in_project:
         result = boundary.call_from_project(it, target, owner, name, given, frame.at(node))
         if not boundary.is_own(target):
-            it.surroundings.called(name or getattr(node.func, "id", ""), given)
+            whole = given.after(owner) if isinstance(owner, PurePath) else given
+            it.surroundings.called(name or getattr(node.func, "id", ""), whole)
         return result
     return boundary.call_unknown_method(it, owner, name, given) if target is UNKNOWN else it.call(target, given)
+
+
+def _body_of(it: Interpreter, frame: Frame) -> list[ast.stmt]:
+    body = frame.function.node.body if frame.function else it.project.parse(frame.module.path).body
+    return body if isinstance(body, list) else []
 
 
 def _arguments(it: Interpreter, node: ast.Call, frame: Frame) -> Arguments:

@@ -6,6 +6,7 @@ import builtins
 import collections.abc
 import datetime
 import functools
+import io
 import json
 import numbers
 import os
@@ -49,6 +50,7 @@ _TYPES: dict[str, type] = {
     "builtins.NoneType": type(None),
     "collections.OrderedDict": dict,
     "datetime.timedelta": datetime.timedelta,
+    "io.IOBase": io.IOBase,
     "json.JSONDecodeError": json.JSONDecodeError,
     "json.decoder.JSONDecodeError": json.JSONDecodeError,
     "os.PathLike": os.PathLike,
@@ -68,7 +70,13 @@ _ITEMS = {"list": list, "set": set, "iterator": types.GeneratorType}
 _NATIVE = {Table: dict, Function: types.FunctionType, Bound: types.MethodType, Class: type}
 _ABSTRACT = ("typing", "typing_extensions", "collections", "numbers")  # their classes may claim any object
 # Modelled classes that derive from no built-in one.
-_MODELLED = ("argparse.", "io.", "dataclasses.", "logging.", "omegaconf.DictConfig", "omegaconf.ListConfig")
+_MODELLED = ("argparse.", "dataclasses.", "logging.", "omegaconf.DictConfig", "omegaconf.ListConfig")
+# What modelled classes are to the standard library.
+_LIKE: dict[str, type] = {
+    "io.TextIOWrapper": io.TextIOWrapper,
+    "omegaconf.DictConfig": collections.abc.MutableMapping,
+    "omegaconf.ListConfig": collections.abc.MutableSequence,
+}
 _PROTOCOL_METHODS = {"Callable": "__call__", "Iterable": "__iter__", "Sized": "__len__", "PathLike": "__fspath__"}
 
 
@@ -155,8 +163,8 @@ def is_subclass(cls: Value, target: Value) -> bool | None:
         native = real_type(cls)
         if native:
             return _derives(native, target)
-        if cls.name.startswith("io.") and target == Symbol("io.IOBase"):
-            return True
+        if cls.name in _LIKE and (real := real_type(target)):
+            return issubclass(_LIKE[cls.name], real)
         plain_target = type(target) is Class or (real_type(target) and target.name.startswith("builtins."))
         modelled = cls.name.startswith(_MODELLED)
         return False if modelled and (plain_target or getattr(target, "name", "").startswith("argparse.")) else None

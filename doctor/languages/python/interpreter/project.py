@@ -43,6 +43,7 @@ class Project:
 
     def __init__(self, path: str, package: str, folders: Sequence[str], parse: Callable[[str], ast.Module]) -> None:
         self.entry = Module("__main__", path, package)
+        self.entry.scope.ends_run = True
         self.folders, self.parse = list(folders), parse
         self.modules: dict[str, Module | None] = {}
         self.files: list[str] = []

@@ -129,6 +129,8 @@ def _outer_names(_it: Interpreter, node: ast.Global | ast.Nonlocal, frame: Frame
 
 def _return(it: Interpreter, node: ast.Return, frame: Frame) -> Flow:
     frame.returns.append(it.evaluate(node.value, frame))
+    if frame.ends_run and not it.decided:  # as an exit, it leaves the other branch to be judged
+        raise Raised(it, exception("SystemExit", 0))
     return Flow.RETURN
 
 

@@ -59,8 +59,8 @@ class Surroundings:
         """Returns the text of a file that the program opens, if it can be known."""
         return None
 
-    def opened(self, it: Interpreter, path: str) -> None:
-        """Hears that the program opens a file to read it."""
+    def opened(self, it: Interpreter, path: str, kind: str = "file") -> None:
+        """Hears that the program opens a "file" to read it, or insists that a "path" is there."""
 
     def called(self, name: str, given: Arguments) -> None:
         """Hears the last part of the name of a function that the project has called, other than its own."""

@@ -15,22 +15,23 @@ if TYPE_CHECKING:
 # Built into a newer Python than ours, or added by IPython, kernprof or Snakemake.
 _SUPPLIED = """aiter anext BaseExceptionGroup EncodingWarning ExceptionGroup frozendict PythonFinalizationError sentinel
     WindowsError copyright credits display get_ipython help license profile snakemake"""
-_BINDS_IN_ITS_FILE = frozenset(["*", "exec", "globals", "locals", "modules"])
+_BINDS_IN_ITS_FILE = frozenset(["exec", "globals", "locals", "modules"])
 _BINDS_ANYWHERE = frozenset(["__builtins__", "builtins", "f_globals", "install"])  # as in `gettext.install()`
 
 
 def missing_name(it: Interpreter, name: str, frame: Frame) -> Value:
     """Fails only for a name that its file binds nowhere, so that nothing depends on which code was followed."""
     module = frame.module
-    if not module.in_project or not it.certain or it.is_loading or module.scope.open:
+    if not module.in_project or not it.certain or it.is_loading or module.scope.open or module.exposed:
         return UNKNOWN
     if name.startswith("_") or name in _SUPPLIED.split() or module.path not in it.project.files:
         return UNKNOWN
     bound, words = _names_in(it.project.parse(module.path))
     if name in bound or words & _BINDS_IN_ITS_FILE:
         return UNKNOWN
-    if any(_names_in(it.project.parse(path))[1] & _BINDS_ANYWHERE for path in it.project.files):
-        return UNKNOWN
+    for their_names, their_words in (_names_in(it.project.parse(path)) for path in it.project.files):
+        if their_words & _BINDS_ANYWHERE or ("*" in words and name in their_names):
+            return UNKNOWN
     it.inputs.not_among(name, bound)
     return it.fail("NameError", f"name '{name}' is not defined", sure=True)
 

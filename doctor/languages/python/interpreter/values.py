@@ -60,6 +60,7 @@ class Module:
     def __init__(self, name: str, path: str, package: str = "", via: tuple[Location, ...] = (), text: str = "") -> None:
         self.name, self.path, self.package, self.via, self.text = name, path, package, via, text
         self.in_project = True
+        self.exposed = False  # its `__dict__` has been handed out
         self.scope = Frame(self)
 
 
@@ -70,6 +71,7 @@ class Frame:
         self.module, self.parent, self.names, self.born = module, parent, names or {}, now()
         self.function: Function | None = None
         self.is_class = False
+        self.ends_run = False  # the program is over when it returns
         self.open = False  # it may have names that were not seen
         self.load: Callable[[str], None] | None = None  # runs the statements that bind a name, on its first use
         self.outer_names: dict[str, Frame] = {}  # declared global or nonlocal
@@ -178,6 +180,7 @@ class Arguments:
         self.more_args = open_  # further positional ones may follow
         self.call: Call | None = None  # the record of it, for a call that the project makes into a library
         self.discarded = False  # its result is thrown away, so it is made for its effects
+        self.ends_run = False  # the program does nothing after this call
 
     @property
     def open(self) -> bool:
@@ -192,6 +195,7 @@ class Arguments:
         """Returns these arguments behind `first`, and without the `skip` that they start with."""
         given = Arguments([*first, *self.args[skip:]], self.keywords)
         given.more_args, given.call, given.discarded = self.more_args, self.call, self.discarded
+        given.ends_run = self.ends_run
         return given
 
     def values(self) -> list[Value]:

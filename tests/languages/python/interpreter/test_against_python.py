@@ -156,6 +156,15 @@ WORKING = {
     "a name in an annotation": "def f(x: 'Later'): pass\nf(1)",
     "a path that is made": "import os\nos.makedirs('out')\nassert os.path.isdir('out')",
     "a path that is written": "import os\nopen('out', 'w').close()\nif not os.path.exists('out'):\n    raise OSError",
+    "a folder that is listed": "import os\nos.makedirs('runs/a')\nos.listdir('runs')",
+    "a folder of unknown name": "import os\nos.makedirs(f'runs/{os.getpid()}')\nos.listdir('runs')",
+    "a folder made by its path": "import pathlib\nout = pathlib.Path('out')\nout.mkdir()\nassert out.is_dir()",
+    "a file that a library makes": "import logging\nlogging.FileHandler('log.txt')\nopen('log.txt')",
+    "a name put into a module": "import os, sys\nsys.modules[__name__].__dict__.update(size=1)\nsize",
+    "replaced by another program": "import os, sys\nos.execv(sys.executable, ['python', '-V'])\nConfig(steps=0)",
+    "a helper that returns early": (
+        "import os\ndef size():\n    if os.getpid():\n        return 1\n    return 0\nConfig(steps=size())"
+    ),
     "another kind of exists": "class Store:\n    exists = staticmethod(bool)\nassert Store().exists('key')",
     "caught": "try:\n    Config(steps=0)\nexcept ValueError:\n    pass",
     "suppressed": "import contextlib\nwith contextlib.suppress(ValueError):\n    Config(steps=0)",
@@ -190,6 +199,10 @@ FAILING = {
     "assert": ("size = 10\nassert size % 4 == 0", "refused-by-project"),
     "undefined name": ("def main():\n    np.zeros(1)\nmain()", "refused-by-project"),
     "required path": ("import os\nif not os.path.isdir('data'):\n    raise OSError('no data')", "file-not-found"),
+    "path or exit": ("import os, sys\nif not os.path.exists('data'):\n    sys.exit('no data')", "file-not-found"),
+    "file in a made folder": ("import os\nos.makedirs('out')\nopen('out/data.txt')", "file-not-found"),
+    "under a guard for memory": ("try:\n    Config(steps=0)\nexcept MemoryError:\n    pass", "refused-by-library"),
+    "after a short loop": (f"n = 0\nfor _ in {'x' * 30!r}:\n    n += 1\nassert n == 1", "refused-by-project"),
     "asserted path": ("from pathlib import Path\nassert Path('data').exists()", "file-not-found"),
     "behind a backport": (
         "try:\n    from typing import Literal\nexcept ImportError:\n    from typing_extensions import Literal\n"
@@ -230,11 +243,20 @@ Config(scheduler=parser.parse_args().schedule)
     assert "nearest valid choice is cosine" in str(found["remedies"])
 
 
-def test_a_failure_behind_an_undecided_exit_is_a_warning(env, project):
-    script = "import os, sys\nfrom trainlib import Config\nif os.cpu_count() < 0:\n    sys.exit()\nConfig(steps=0)"
-    write_files(project, {"train.py": script})
+@pytest.mark.parametrize("leaving", ["sys.exit()", "return"])
+@pytest.mark.parametrize("fault", ["Config(steps=0)", "open('data.txt')"])
+def test_a_failure_behind_an_undecided_exit_is_a_warning(env, project, leaving, fault):
+    main = f"def main():\n    if os.cpu_count() < 0:\n        {leaving}\n    {fault}"
+    write_files(project, {"train.py": f"import os, sys\nfrom trainlib import Config\n{main}\nsys.exit(main())"})
     assert really_fails(env, "train.py")
     assert [item["severity"] for item in check(env, "--", "python", "train.py")["findings"]] == ["warning"]
+
+
+@pytest.mark.parametrize("use", ["from models import *\nNett()", "import models\nmodels.__dict__['Nett']()"])
+def test_the_names_of_the_projects_module_are_known(env, project, use):
+    write_files(project, {"models.py": "class Net: pass", "train.py": use})
+    assert really_fails(env, "train.py")
+    assert "Nett" in errors(env, "train.py")[0]["why"]
 
 
 def test_the_finding_names_the_line_of_the_projects_own_raise(env, project):

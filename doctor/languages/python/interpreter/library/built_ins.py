@@ -302,6 +302,11 @@ def _new(it: Interpreter, given: Arguments) -> Value:
     return objects.blank(it, given.args[0]) if type(given.get(0)) is Class else UNKNOWN
 
 
+@MODELS.add("os.execv", "os.execve", "os.execvp", "os.execvpe", "os.execl", "os.execlp")
+def _replace_process(it: Interpreter, _given: Arguments) -> None:
+    raise Raised(it, exception("SystemExit", 0))
+
+
 @MODELS.add("sys.exit", "builtins.exit", "builtins.quit", "os._exit")
 def _exit(it: Interpreter, given: Arguments) -> None:
     it.suspicious |= it.certain
