@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 
 from ..core.cache import NO_CACHE, Cache
@@ -113,6 +114,8 @@ def _verdict(run: Run, checks: Sequence[Check], context: Context) -> Verdict:
         check.undecided = undecided
         with guarded(f"the check of {type(check).__name__}", unchecked):
             found = _added(check.for_run(facts, found), found, unchecked, facts)
+    reported = {os.path.normpath(finding.subject) for finding in found if finding.kind == "file"}
+    unchecked = [item for item in unchecked if item.what not in reported]
     found, replaced = after_installs(without_repeats(found, context.rules), run, context.environment)
     return Verdict(tuple(found), (*unchecked, *replaced), tuple(sorted(undecided)), tuple(configs_read(run)))
 

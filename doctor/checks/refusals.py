@@ -91,5 +91,7 @@ def _remedies(refusal: Refusal, wanted: str | None) -> Iterator[Remedy]:
     changeable = [item.spelling for item in refusal.blamed.values() if not item.default]
     if refusal.nearest and not wanted:
         yield Remedy(f"Correct {changeable[0] if changeable else 'it'}: the nearest valid choice is {refusal.nearest}.")
+    elif refusal.error == "NameError":
+        yield Remedy("Import or define that name.")
     elif changeable:
         yield Remedy(f"Change or drop {' or '.join(changeable)}.")

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from ..core import looks
-from ..core.model import Environment, Finding, Location, Remedy, Run, Unchecked
+from ..core.model import Environment, Finding, Import, Location, Remedy, Run, Unchecked
 from ..core.optional_files import read_optional_text
-from ..knowledge.libraries import listed, loaded_by, module_of, package_of_program, started_package
+from ..knowledge.libraries import listed, loaded_by, module_of, package_of, package_of_program, started_package
 from ..languages.python.index.installed import Installed
 from ..languages.python.interpreter.project import has_module
+from ..run.reading import standard_library
 from .built_in import built_in
 from .certainty import is_in_project, may_extend_path, meets_environment
 from .facts import Facts
@@ -27,6 +28,7 @@ class Start(Check):
         yield from _slips(run, self.environment)
         yield from syntax_findings(run, self.environment)
         if tree is None or not tree.whole:
+            yield from _unread_modules(run, lambda top: package_of(top) not in self.environment.packages)
             return
         yield from _files_gone(run, tree)
         if not meets_environment(run, self.environment):
@@ -110,14 +112,24 @@ def _missing_own_modules(run: Run) -> Iterator[Finding]:
 
 def _off_the_path(run: Run, tree: Installed) -> Iterator[Finding | Unchecked]:
     """Modules that lie above the script, where `python scripts/train.py` does not look."""
+    if not run.launch.words or may_extend_path(run):
+        yield from _unread_modules(run, lambda top: tree.importable(top) is False)
+        return
+    for top, item in _own_imports(run, lambda top: tree.importable(top) is False):
+        yield _found(built_in("project-module-off-path", name=top), f"{top} is imported", item.location)
+
+
+def _unread_modules(run: Run, is_absent: Callable[[str], bool]) -> Iterator[Unchecked]:
+    for top, _ in _own_imports(run, is_absent) if run.launch.named else ():
+        yield Unchecked(f"the module {top}", "it lies in the project, but it was not seen how the run finds it")
+
+
+def _own_imports(run: Run, is_absent: Callable[[str], bool]) -> Iterator[tuple[str, Import]]:
+    """Yields the imports that were taken for a library's, though only the project has such a module."""
     for item in run.code.imports:
         top = item.module.partition(".")[0]
-        if not item.certain or tree.importable(top) is not False or not may_be_own(top, run):
-            continue
-        if run.launch.words and not may_extend_path(run):
-            yield _found(built_in("project-module-off-path", name=top), f"{top} is imported", item.location)
-        elif run.launch.named:
-            yield Unchecked(f"the module {top}", "it lies in the project, but it was not seen how the run finds it")
+        if item.certain and is_absent(top) and may_be_own(top, run) and top not in standard_library():
+            yield top, item
 
 
 def _files_gone(run: Run, tree: Installed) -> Iterator[Finding]:

@@ -76,7 +76,7 @@ def read_config(path: str, hjson: bool = True, lenient: bool = False, unique: bo
 
 def meant_by(word: str, loaded: Iterable[str]) -> str:
     """Returns the config that a program loaded for a short name, as ms-swift does for `zero3`. Else the word itself."""
-    named = (path for path in loaded if path.endswith(SUFFIXES) and Path(path).stem == word)
+    named = (path for path in loaded if path.endswith(SUFFIXES) and word in (Path(path).stem, Path(path).name))
     return next(map(os.path.abspath, named), word)
 
 

@@ -73,12 +73,11 @@ class Reading(Surroundings):
         self.uses: list[Use] = []
         self.imports: list[Location] = []  # those that are certain
         self.late_imports: dict[Import, None] = {}
-        self.written = Written(self.path_of)
         self.may_have_started_ray = False
         self.world_size: Value = UNKNOWN  # of torch's default process group
         self.is_thin = launch.program is not None
         self.folder, self.inputs = launch.folder, Inputs(hidden)
-        self.line = read_arguments(launch)
+        self.line, self.written = read_arguments(launch), Written(launch, self.path_of)
         self.parsed = False  # some parser of the script's took the command line
         self.claimed: set[str] = set()  # options that the script's own argparse took
         self.unchecked: list[Unchecked] = []
@@ -186,6 +185,13 @@ class Reading(Surroundings):
             made = self.written.may_be_there(kind, path)
             self.uses.append(Use(kind, path, it.place, origin, it.certain, made, options or {}, it.may_have_quit))
 
+    def require_config(self, named: Setting, by_launcher: bool = False) -> None:
+        """Notes a config that is certainly opened: by the launcher, or at some point of the run's own code."""
+        path = named.value
+        if isinstance(path, str) and path.endswith(SUFFIXES) and "://" not in path:
+            made = self.written.may_have_changed(path) or (self.written.anything and not by_launcher)
+            self.uses.append(Use("file", path, None, named, may_be_made=made))
+
     def opened(self, it: Interpreter, path: str, kind: str = "file") -> None:
         """A library's own files are its own affair, so there only a path that the launch gives counts."""
         if it.frame.module.in_project or path in self.launch.arguments:
@@ -244,7 +250,7 @@ class Reading(Surroundings):
         return kept, hidden
 
     def is_library(self, top: str) -> bool:
-        return top in listed("transparent") or top in _standard_library()
+        return top in listed("transparent") or top in standard_library()
 
     def on_unread_call(self, it: Interpreter, name: str, given: Arguments) -> Value:
         hooks = (framework.on_unread_call for framework in FRAMEWORKS if framework.on_unread_call)
@@ -297,7 +303,7 @@ def _python(environment: Environment, optimize: Value, launch: Launch) -> Mappin
 
 
 @lru_cache(maxsize=None)
-def _standard_library() -> frozenset[str]:
+def standard_library() -> frozenset[str]:
     if names := getattr(sys, "stdlib_module_names", None):  # from Python 3.10
         return frozenset(names)
     folder = os.path.dirname(os.__file__)

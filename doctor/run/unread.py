@@ -18,7 +18,7 @@ _TAKES_A_CONFIG = re.compile(r"((ds|deepspeed)_)?(config|cfg|conf|recipe)s?(_(fi
 _SPEAKS_OF_CONFIG = re.compile(r"conf|cfg|args|param")
 _WRITES = re.compile(r"(^|_)(out|output|save|dump|log)(_|$)")
 _OVERRIDE = re.compile(r"(\+{0,2}|~)[A-Za-z_][\w./@-]*=.*|~[A-Za-z_][\w.]*", re.DOTALL)
-_VARIABLE, _COMPUTED = re.compile(r"\$(?:\{(?=\w+\}))?([A-Za-z]\w*)"), re.compile(r"\$\(|`")
+_VARIABLE, _COMPUTED = re.compile(r"\$(?:\{(?=\w+(?:\}|:?\?)))?([A-Za-z]\w*)"), re.compile(r"\$\(|`")
 _SET_BY_THE_SHELL = ("BASHPID", "HOSTNAME", "PPID", "RANDOM", "SECONDS", "UID")
 _SHOWN = 4  # names in one line
 
@@ -50,10 +50,18 @@ def unread(run: Run, line: CommandLine, parsed: bool, claimed: Collection[str]) 
         names = list(dict.fromkeys(overrides))
         shown = ", ".join(names[:_SHOWN]) + (f" and {len(names) - _SHOWN} more" if names[_SHOWN:] else "")
         yield Unchecked(f"the arguments {shown}", f"what {run.code.files[0]} makes of them was not read")
-    if run.launch.words and run.launch.unresolved and line.open:
-        yield Unchecked(f"some arguments of {run.name}", "they come from a variable whose value is not known here")
-    elif names := _unset_variables(run.launch):
-        yield Unchecked(f"the value of {', '.join(names[:_SHOWN])}", "the launch uses it, but it is not set here")
+    yield from _unknown_words(run, line)
+
+
+def _unknown_words(run: Run, line: CommandLine) -> Iterator[Unchecked]:
+    launch = run.launch
+    if launch.words and launch.unresolved and line.open:
+        names = re.findall(r"\$\{?([@*]|\w+)", " ".join(launch.arguments[index] for index in sorted(launch.unresolved)))
+        source = ", ".join([f"${name}" for name in dict.fromkeys(names)][:_SHOWN]) or "a command"
+        how = "; give the script's own after `-- bash SCRIPT`" if {"@", "*", "1"}.intersection(names) else ""
+        yield Unchecked(f"some arguments of {run.name}", f"they come from {source}, which is not known here{how}")
+    elif unset := _unset_variables(launch):
+        yield Unchecked(f"the value of {', '.join(unset[:_SHOWN])}", "the launch uses it, but it is not known here")
 
 
 def _unset_variables(launch: Launch) -> list[str]:
@@ -68,7 +76,7 @@ def _unset_variables(launch: Launch) -> list[str]:
 def _configs(run: Run, line: CommandLine) -> Iterator[Unchecked]:
     named = [word for word in line.words if _is_config(None, word)]
     for flag in line.flags:
-        named += [value for value in flag.values if _is_config(flag, value)]
+        named += [value for value in flag.values if _is_config(flag, value) and flag.words[0] not in run.taken]
         if flag.values[:1] == [UNKNOWN] and _TAKES_A_CONFIG.fullmatch(flag.name):
             yield Unchecked(f"the config of {flag.option}", "its path is not known here")
     if "config_file" in run.launch.options and run.launch.options["config_file"].value is UNKNOWN:

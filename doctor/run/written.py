@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path, PurePath
 
+from ..core.model import Launch
 from ..knowledge.tables import table
 from ..languages.python.interpreter.values import Arguments
 
@@ -15,12 +16,12 @@ from ..languages.python.interpreter.values import Arguments
 class Written:
     """`path_of` gives a path of the run's as it is spelt from here."""
 
-    def __init__(self, path_of: Callable[[str], str]) -> None:
+    def __init__(self, launch: Launch, path_of: Callable[[str], str]) -> None:
         self.path_of = path_of
         self.anything = False  # a call has been made that may write any file
-        self._any_folder = False  # one that makes a folder whose name is not known
-        self._files: set[str | None] = set()  # None for one whose name is not known
-        self._made: set[str] = set()  # by `makedirs` and its kin
+        self._any_folder = None in launch.made_folders  # a folder whose name is not known has been made
+        self._files: set[str | None] = set(map(path_of, launch.written_files))  # None for one of unknown name
+        self._made = {above for path in launch.made_folders if path for above in self._from(path)}  # without content
         self._handed: set[str] = set()  # to a call that may make it, as a logger makes its folder
 
     def add(self, path: str | None) -> None:

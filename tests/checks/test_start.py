@@ -92,6 +92,40 @@ def test_a_module_behind_a_change_of_the_path_is_read_or_listed(env, root, modul
     assert (code, "1 local module" in out, "the module p" in out) == (0, bool(modules), unchecked)
 
 
+def test_a_module_above_the_script_is_listed_for_a_paste(env):
+    write_files(".", {"s/t.py": "import p.parser", "p/parser.py": "", "env.txt": "torch==2.5.1"})
+    assert "the module p" in run("check", "--from", "env.txt", "--", "python", "s/t.py")[1]
+
+
+def test_a_folder_that_only_shares_a_packages_name_is_not_the_module(env):
+    files = {"jiwer/t.py": "import jiwer.measures"}
+    assert "project-module-off-path" not in severities("python jiwer/t.py", files, python=env)
+
+
+@pytest.mark.parametrize(
+    ("job", "script", "expected"),
+    [
+        ("mkdir -p out/a", "import os\nos.listdir('out')", {}),
+        ("mkdir -p out/$(date +%s)", "import os\nos.listdir('out')", {}),
+        ("mkdir -p logs", "import os\nos.listdir('out')", {"file-not-found": "error"}),
+        ("echo 1 > a.txt", "open('a.txt')", {}),
+        ("echo 1 >> b.txt 2>&1", "open('a.txt')", {"file-not-found": "error"}),
+        ("declare -i N=2*4", "import sys\nassert sys.argv[1] == '8'", {}),
+        ("python t.py\n  trainer.epochs=3\nexit", "", {"shell-flags-cut-off": "warning"}),
+        ("if which x; then python t.py ${a.b}; fi", "", {"shell-bad-substitution": "warning"}),
+    ],
+)
+def test_what_the_job_does_first(env, job, script, expected):
+    assert severities("j.sh", {"j.sh": f"{job}\npython t.py $N\n", "t.py": script}, python=env) == expected
+
+
+def test_a_launchers_config_must_be_there(env):
+    install(env, "accelerate", "1.6.0", {"accelerate/__init__.py": ""})
+    write_files(".", {"t.py": ""})
+    code, out, _ = run("check", "--python", env, "--", "accelerate", "launch", "--config_file", "a.yaml", "t.py")
+    assert (code, "file-not-found" in out, "unchecked" in out) == (1, True, False)
+
+
 def test_a_folder_outside_the_repository_is_not_the_projects(env):
     write_files(".", {"jiwer/setup.py": "", "mine/.git/HEAD": "", "mine/t.py": "import jiwer"})
     os.chdir("mine")

@@ -155,6 +155,12 @@ def test_a_plugin_may_register_what_a_flag_names(project, more, refused):
     assert bool(refusals("--fetch", "--from", "env.txt", "--", "swift", "--reward", "own", *more)) is refused
 
 
+def test_a_plugin_is_listed_as_unchecked(project):
+    write_files(project, {"env.txt": "ms-swift version: 3.5.0\n"})
+    result = envdoctor_json("check", "--from", "env.txt", "--", "swift", "sft", "--external_plugins", "mine.py")
+    assert "the plug-in of --external_plugins" in str(result["unchecked"])
+
+
 BY_PARSER = """
 import argparse
 from torch.distributed.run import run

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from ...core import looks
 from ...core.model import Call, Environment, Location, Run, Setting
-from ...core.names import matches
+from ...core.names import matches, within
 from ...core.needs import ATTRIBUTE, CALL, MODULE, NAME, Need
 from ...knowledge.libraries import listed, module_of, relevant, started_package
 from ...knowledge.tables import table
+from ...languages.python.interpreter.project import find_module
 from .provider import Provider
 
 _STRICT_PARSERS = ("transformers.HfArgumentParser.parse_*", "trl.TrlParser.parse_*")
@@ -91,7 +92,12 @@ def may_be_own(top: str, run: Run) -> bool:
     above = [folder for file in run.code.files[:1] for folder in list(Path(file).absolute().parents)[:4]]
     root = next((index for index, folder in enumerate(above) if looks.exists(folder / ".git")), len(above))
     folders = {Path(run.launch.folder), *above[: root + 1]}
-    return any(looks.isdir(folder / top) or looks.isfile(folder / f"{top}.py") for folder in folders)
+    # A plain folder of that name counts only if it has what is imported from it.
+    inner = {".".join(item.module.split(".")[:2]) for item in run.code.imports if within(item.module, top)}
+    names = [f"{top}.__init__", *(inner or [top])]
+    return any(looks.isfile(folder / f"{top}.py") for folder in folders) or any(
+        find_module(name, list(map(str, folders))) for name in names
+    )
 
 
 def _of_call(call: Call, run: Run, provider: Provider) -> Iterator[tuple[Need, Origin]]:

@@ -131,10 +131,10 @@ def recovers(handler: ast.ExceptHandler) -> bool:
     last = handler.body[-1]
     plain = not any(isinstance(node, (ast.Return, ast.Break, ast.Continue)) for node in ast.walk(handler))
     interrupt = handler.type is not None and (dotted(handler.type) or "").rpartition(".")[2] in _INTERRUPTS
-    return not interrupt and not (plain and (exit_call(last) or isinstance(last, ast.Raise)))
+    return not interrupt and not (plain and (_exit_call(last) or isinstance(last, ast.Raise)))
 
 
-def exit_call(statement: ast.stmt) -> ast.Call | None:
+def _exit_call(statement: ast.stmt) -> ast.Call | None:
     """Returns the call, if the statement is one of `sys.exit` or its like."""
     call = statement.value if isinstance(statement, ast.Expr) else None
     return call if isinstance(call, ast.Call) and dotted(call.func) in _EXITS else None
@@ -145,7 +145,7 @@ def last_call(body: Sequence[ast.stmt]) -> ast.expr | None:
     last = body[-1] if body else None
     if isinstance(last, ast.If):
         return last_call(last.body)
-    if last and (call := exit_call(last)):
+    if last and (call := _exit_call(last)):
         return call.args[0] if call.args else None
     return last.value if isinstance(last, (ast.Expr, ast.Return)) else None
 

@@ -61,6 +61,8 @@ def declare(words: Sequence[Word], state: State) -> None:
         for word in words[1:]:
             if export and "n" in flags:
                 state.unset(word, "export -n")
+            elif "i" in flags and (found := ASSIGNMENT.fullmatch(word.text)):  # its value is arithmetic
+                assign(f"{found[1]}=$(({found[4]}))", word.location, state, export)
             elif not assign(word.text, word.location, state, export) and export:
                 for text in fields(word.text, state):
                     state.export(Word(text, word.location))

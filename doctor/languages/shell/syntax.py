@@ -13,6 +13,7 @@ from .lexer import MAX_DEPTH, ShellError, Token, tokenize
 class Command:
     words: tuple[Token, ...]
     stdin: Token | None = None  # a here-document
+    outputs: tuple[Token, ...] = ()  # the files that it is redirected to
 
 
 @dataclass(frozen=True)
@@ -227,7 +228,7 @@ class _Parser:
         return Choice(tuple(tests), (*arms, Group()))
 
     def command(self, required: bool) -> Command:
-        start, words, stdin = self.index, [], None
+        start, words, stdin, outputs = self.index, [], None, []
         while self.peek() and self.tokens[self.index].kind in (("word", "redirect") if required else ("redirect",)):
             token = self.take()
             if token.kind == "word":
@@ -235,7 +236,8 @@ class _Parser:
             else:
                 target = self.take()
                 stdin = target if target.body is not None else stdin
+                outputs += [target] if token.text.endswith((">", ">|")) else []
         if required and self.index == start:
             token = self.take()
             raise ShellError(f"unexpected {token.text!r}", token.line)
-        return Command(tuple(words), stdin)
+        return Command(tuple(words), stdin, tuple(outputs))

@@ -41,6 +41,7 @@ def _collect(collector: Collector) -> None:
     if "config_file" in launch.options:
         config = read_named_config(launch.options["config_file"].value, launch.folder, reading.unchecked)
         whole &= config is not None
+        reading.require_config(launch.options["config_file"], by_launcher=True)
     elif not any(given.kind == "accelerate" for given in collector.inputs.configs):
         default = _default_config(collector)
         config = read_config(default) if live and looks.isfile(default) else None

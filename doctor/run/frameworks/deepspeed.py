@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...core.model import Run
-from ...core.model.run import Use
 from ..configs import meant_by, read_named_config
 from ..namespaces import namespace
 from .interface import Framework, Prelude, launcher_preludes
@@ -54,8 +53,8 @@ def _collect(collector: Collector) -> None:
         for name, setting in config.settings.items():
             collector.add(f"ds.{name}", replace(setting, certain=source.certain), nested=False)
     else:
-        if not hjson and str(source.value).endswith(".json") and "://" not in str(source.value):
-            reading.uses.append(Use("file", str(source.value), None, source, may_be_made=reading.written.anything))
+        if not hjson:
+            reading.require_config(source)
         return
     collector.seen.add("ds")
 

@@ -33,7 +33,7 @@ from .wrappers import behind_unknown_wrapper, unwrap
 MAX_LAUNCHES = 2000
 
 _PREFIX = re.compile(rf"{NAME}(\[[^\]]*\])?\+?=")
-_FLAG = re.compile(r"--[A-Za-z]")
+_FLAG = re.compile(r"--[A-Za-z]|[+~]*\w+(\.\w+)+=|\+\+?\w+=")  # or one of Hydra's overrides
 _SCRIPT_SUFFIXES = (".sh", ".bash", ".zsh", ".sbatch", ".slurm")
 _START_UP_FILES = (".bashrc", ".bash_profile", ".profile", ".zshrc", "bashrc", "profile", "conda.sh", "mamba.sh")
 _UNFOLLOWED = "; pass the script that holds the launch line, or the line itself after `--`"
@@ -46,6 +46,8 @@ class Shell(Flow):
         self.other: Launch | None = None  # the last typed command that is not known to start a run
         self.follows_launch = False  # the last external command was one of `launches`
         self.installs: dict[Install, None] = {}
+        self.made_folders: dict[str | None, None] = {}
+        self.written_files: dict[str, None] = {}
         self.unfollowed: list[Unchecked] = []
         self.open: list[str] = []  # the files and functions that we are inside
         self.returns: list[State] = []
@@ -148,6 +150,7 @@ class Shell(Flow):
         for word in raw[:count]:
             assign(word.text, word.location, target, export=bool(words))
             self.spend(sum(1 + len(text) // 20 for text in target.values.get(re.split(r"[+=]", word.text)[0], ())))
+        self.note_outputs(node, words, state)
         if words and (status := _status([word.text for word in words], state)) is not None:
             return status
         stdin = _stdin(node, where, state) if words else None
@@ -159,6 +162,14 @@ class Shell(Flow):
             self.follows_launch = len(self.launches) > before
             state.ended = words[0].text == "exec" and len(words) > 1
         return None
+
+    def note_outputs(self, node: Command, words: Sequence[Word], state: State) -> None:
+        """Most commands may make anything. Of those that make no code, it is known what they make."""
+        for text in filter(known, (text for token in node.outputs for text in fields(token.text, state))):
+            self.written_files[os.path.abspath(state.path(text))] = None
+        if words and words[0].text == "mkdir":
+            for text in (word.text for word in words[1:] if not word.text.startswith("-")):
+                self.made_folders[os.path.abspath(state.path(text)) if known(text) else None] = None
 
     def internal(self, words: Sequence[Word], state: State) -> bool:
         """Run a function or a builtin. False for any other command."""
@@ -220,7 +231,7 @@ class Shell(Flow):
             self.note_stray_flag(words[0])
             return
         while words:
-            self.spend(len(words) + len(self.installs))
+            self.spend(len(words) + len(self.installs) + len(self.made_folders) + len(self.written_files))
             self.installs.update(dict.fromkeys(installs_in(words)))
             inner = unwrap(words, state)
             if inner is None and (self.subshell(words, state, stdin) or self.make(words, state)):
@@ -231,9 +242,13 @@ class Shell(Flow):
             if isinstance(result, Launch):
                 launch = replace(result, words=tuple(shown(word.text) for word in typed), location=typed[0].location)
                 launch = replace(launch, prepared=self.prepared, conditional=self.conditions > 0)
+                launch = replace(launch, made_folders=tuple(self.made_folders), written_files=tuple(self.written_files))
                 self.prepared |= launch.program not in table("launchers")["make_no_code"]
                 if not is_housekeeping(launch):
-                    self.launches.append(replace(launch, installs=tuple(self.installs), slips=_unexpandable(typed)))
+                    fatal = not launch.conditional
+                    self.launches.append(
+                        replace(launch, installs=tuple(self.installs), slips=_unexpandable(typed, fatal))
+                    )
                 elif launch.location is None:
                     self.other = launch
                 elif launch.launcher is None and not shown(words[0].text).startswith(("$(", "`")):
@@ -281,9 +296,9 @@ class Shell(Flow):
         return True
 
 
-def _unexpandable(words: Sequence[Word]) -> tuple[ShellSlip, ...]:
+def _unexpandable(words: Sequence[Word], fatal: bool) -> tuple[ShellSlip, ...]:
     found = ((text, word.location) for word in words for text in bad_substitutions(word.text))
-    return tuple(ShellSlip("shell-bad-substitution", text, location) for text, location in found if location)
+    return tuple(ShellSlip("shell-bad-substitution", text, place, fatal) for text, place in found if place)
 
 
 def _from_folder(path: str, state: State) -> str:

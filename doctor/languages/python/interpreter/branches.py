@@ -10,10 +10,10 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from ....core.model import UNKNOWN, Symbol
-from ..syntax import exit_call, recovers
+from ..syntax import recovers
 from . import lineage
 from .containers import iterate
-from .errors import Raised
+from .errors import Raised, is_clean_exit
 from .operators import truth
 from .values import MISSING, Bound, Frame, Instance, Items, Value, now
 
@@ -90,18 +90,35 @@ def run_if(it: Interpreter, node: ast.If, frame: Frame) -> Flow:
     test = truth(it, it.evaluate(node.test, frame))
     if test is not None:
         return it.execute(node.body if test else node.orelse, frame)
-    if _stops(node.body) and isinstance(node.test, ast.UnaryOp) and isinstance(node.test.op, ast.Not):
-        require_path(it, node.test.operand, frame)
     if frame.module.in_project:
         it.recorder.undecided(node.test, node, frame)
-    else:
-        for refusing, other in ((node.body, node.orelse), (node.orelse, node.body)):
-            if _only_raises(refusing):
-                it.may_raise()
-                return it.execute(other, frame)
-        if _bypasses_wrapper(node, frame):
+    elif _only_raises(node.body):
+        _require_if_absent(it, node.test, frame)
+        it.may_raise()
+        return it.execute(node.orelse, frame)
+    elif _only_raises(node.orelse):
+        it.may_raise()
+        return it.execute(node.body, frame)
+    elif _bypasses_wrapper(node, frame):
+        return it.execute(node.body, frame)
+    errors: list[Raised] = []
+
+    def body() -> Flow:
+        try:
             return it.execute(node.body, frame)
-    return fork(it, [partial(it.execute, body, frame) for body in (node.body, node.orelse)], frame)
+        except Raised as error:
+            errors.append(error)
+            raise
+
+    flow = fork(it, [body, partial(it.execute, node.orelse, frame)], frame)
+    if errors and errors[0].sure and errors[0].is_direct and not is_clean_exit(errors[0]):
+        _require_if_absent(it, node.test, frame)
+    return flow
+
+
+def _require_if_absent(it: Interpreter, refusing: ast.expr, frame: Frame) -> None:
+    if isinstance(refusing, ast.UnaryOp) and isinstance(refusing.op, ast.Not):
+        require_path(it, refusing.operand, frame)
 
 
 def require_path(it: Interpreter, test: ast.expr, frame: Frame) -> None:
@@ -130,12 +147,6 @@ def _bypasses_wrapper(node: ast.If, frame: Frame) -> bool:
     if rest and isinstance(rest[0], ast.Try) and not any(map(recovers, rest[0].handlers)):
         rest = rest[0].body
     return bool(rest) and ast.dump(rest[0]) == ast.dump(last)
-
-
-def _stops(body: Sequence[ast.stmt]) -> bool:
-    """Whether it raises, or exits with something other than 0."""
-    call = exit_call(body[-1])
-    return _only_raises(body) or bool(call and call.args and getattr(call.args[0], "value", 1))
 
 
 def _only_raises(body: Sequence[ast.stmt]) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -20,34 +21,49 @@ _BINDS_ANYWHERE = frozenset(["__builtins__", "builtins", "f_globals", "install"]
 
 
 def missing_name(it: Interpreter, name: str, frame: Frame) -> Value:
-    """Fails only for a name that its file binds nowhere, so that nothing depends on which code was followed."""
+    """Fails only for a name that no scope around it binds anywhere, so that nothing depends on what was followed."""
     module = frame.module
     if not module.in_project or not it.certain or it.is_loading or module.scope.open or module.exposed:
         return UNKNOWN
     if name.startswith("_") or name in _SUPPLIED.split() or module.path not in it.project.files:
         return UNKNOWN
-    bound, words = _names_in(it.project.parse(module.path))
-    if name in bound or words & _BINDS_IN_ITS_FILE:
+    tree = it.project.parse(module.path)
+    bound = {name for node in (tree, *_functions_around(frame)) for name in _bound_in(node)}
+    if name in bound or _words_in(tree) & _BINDS_IN_ITS_FILE:
         return UNKNOWN
-    for their_names, their_words in (_names_in(it.project.parse(path)) for path in it.project.files):
-        if their_words & _BINDS_ANYWHERE or ("*" in words and name in their_names):
+    for other in map(it.project.parse, it.project.files):
+        if _words_in(other) & _BINDS_ANYWHERE or ("*" in bound and name in _bound_in(other)):
             return UNKNOWN
     it.inputs.not_among(name, bound)
     return it.fail("NameError", f"name '{name}' is not defined", sure=True)
 
 
+def _functions_around(frame: Frame | None) -> Iterator[ast.AST]:
+    while frame:
+        if frame.function:
+            yield frame.function.node
+        frame = frame.parent
+
+
 @lru_cache(maxsize=256)
-def _names_in(tree: ast.Module) -> tuple[set[str], set[str]]:
-    """Returns the names that a file binds in any scope, and all the names and attributes in it."""
-    bound: set[str] = set()
-    read: set[str] = set()
-    for node in ast.walk(tree):
+def _bound_in(scope: ast.AST) -> set[str]:
+    """Returns the names that a module or a function binds, with those that a function inside declares global."""
+    bound = {name for node in ast.walk(scope) if isinstance(node, ast.Global) for name in node.names}
+    pending = list(ast.iter_child_nodes(scope))
+    for node in pending:
         if isinstance(node, ast.Name):
-            (read if isinstance(node.ctx, ast.Load) else bound).add(node.id)
-        elif isinstance(node, ast.Attribute):
-            read.add(node.attr)
+            bound.update([] if isinstance(node.ctx, ast.Load) else [node.id])
         elif isinstance(node, ast.alias):
             bound.add(node.asname or node.name.partition(".")[0])
         elif not isinstance(node, ast.keyword):  # definitions, parameters, handlers and patterns
             bound.update(name for field in ("name", "arg", "rest") if isinstance(name := getattr(node, field, 0), str))
-    return bound, bound | read
+        if not isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+            pending += ast.iter_child_nodes(node)
+    return bound
+
+
+@lru_cache(maxsize=256)
+def _words_in(tree: ast.Module) -> set[str]:
+    """Returns its names, its attributes and what it imports."""
+    parts = (getattr(node, field, None) for node in ast.walk(tree) for field in ("id", "attr", "name", "module"))
+    return {part for part in parts if isinstance(part, str)}

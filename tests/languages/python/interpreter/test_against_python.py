@@ -165,6 +165,8 @@ WORKING = {
     "a helper that returns early": (
         "import os\ndef size():\n    if os.getpid():\n        return 1\n    return 0\nConfig(steps=size())"
     ),
+    "nothing to do": "import os\nif not os.path.exists('data'):\n    raise SystemExit(0)",
+    "a name of an outer function": "def f():\n    size = 1\n    return lambda: [size for _ in 'a']\nf()()",
     "another kind of exists": "class Store:\n    exists = staticmethod(bool)\nassert Store().exists('key')",
     "caught": "try:\n    Config(steps=0)\nexcept ValueError:\n    pass",
     "suppressed": "import contextlib\nwith contextlib.suppress(ValueError):\n    Config(steps=0)",
@@ -199,6 +201,7 @@ FAILING = {
     "assert": ("size = 10\nassert size % 4 == 0", "refused-by-project"),
     "undefined name": ("def main():\n    np.zeros(1)\nmain()", "refused-by-project"),
     "required path": ("import os\nif not os.path.isdir('data'):\n    raise OSError('no data')", "file-not-found"),
+    "another function's name": ("def a():\n    size = 1\ndef b():\n    return size\na()\nb()", "refused-by-project"),
     "path or exit": ("import os, sys\nif not os.path.exists('data'):\n    sys.exit('no data')", "file-not-found"),
     "file in a made folder": ("import os\nos.makedirs('out')\nopen('out/data.txt')", "file-not-found"),
     "under a guard for memory": ("try:\n    Config(steps=0)\nexcept MemoryError:\n    pass", "refused-by-library"),
