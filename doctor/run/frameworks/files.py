@@ -26,6 +26,8 @@ def _entry_for(callee: str) -> Mapping[str, Any] | None:
 
 def _note(entry: Mapping[str, Any], it: Interpreter, given: Arguments) -> None:
     path = content(given.get(entry.get("position", len(given.args)), entry.get("name", "")))
+    if any(given.keywords.get(name) != value for name, value in entry.get("only_with", {}).items()):
+        return
     if path is True and entry["kind"] == "resume":  # the latest one in the output folder
         path = ""
     elif not isinstance(path, (str, PurePath)) or path in ("", *entry.get("words", ())):

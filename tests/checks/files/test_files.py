@@ -175,6 +175,12 @@ def test_an_absent_file_after_a_call_that_may_write_it(earlier, errors, unchecke
     assert ("an earlier call may make it" in str(result["unchecked"])) is unchecked
 
 
+@pytest.mark.parametrize(("mode", "expected"), [("r", ["file-not-found"]), ("w+", [])])
+def test_a_mapped_file_must_be_there_to_be_read(mode, expected, env, project):
+    write_files(project, {"train.py": f"import numpy\nnumpy.memmap('train.bin', mode='{mode}')"})
+    assert [name for name in error_ids(env, "train.py") if name.startswith("file-")] == expected
+
+
 def test_a_file_of_100_gb_costs_its_header(project):
     write_safetensors(project / "large.safetensors", {"weight": (50_000, 1_000_000)})
     assert headers.safetensors("large.safetensors")["weight"].size == 10**11
