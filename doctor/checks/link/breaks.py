@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 
 from ...core.model import Environment, Run
 from ...core.names import within
@@ -11,8 +12,10 @@ from ...knowledge.history.library import newest
 from ...knowledge.libraries import listed, module_of, package_of, twin_of
 from ...knowledge.oracle import oracle_for
 from ...knowledge.vocabulary import known_packages
+from ...languages.python.index.guards import AVAILABLE
 from ...languages.python.index.installed import Installed
 from .mixed import Mixed
+from .provider import Provider
 from .releases import Releases
 from .remembered import RememberedWalk
 from .restored import not_restored
@@ -26,14 +29,28 @@ class Breaks:
 
     def __init__(self, environment: Environment, tree: Installed | None = None) -> None:
         self.environment, self.tree = environment, tree
+        self.source: Source | None = None
         if tree and tree.whole:
-            self.walk: Walk = RememberedWalk(tree, self._builds_on_the_stack)
+            remembered = RememberedWalk(tree, self._builds_on_the_stack)
+            self.walk: Walk = remembered
+            self.source = remembered.source
         elif tree:
-            source = Source(tree, environment.variables, self._builds_on_the_stack)
-            self.walk = Walk(Mixed(source, Releases(environment)), oracle_for(environment, tree.importable))
+            self.source = Source(tree, environment.variables, self._builds_on_the_stack)
+            self.walk = self._through(self.source)
         else:
             self.walk = Walk(Releases(environment), oracle_for(environment))
         self.provider = self.walk.provider
+
+    def _through(self, source: Source) -> Walk:
+        assert self.tree
+        provider: Provider = source if self.tree.whole else Mixed(source, Releases(self.environment))
+        return Walk(provider, oracle_for(self.environment, self.tree.importable))
+
+    @cached_property
+    def _patched_walk(self) -> Walk:
+        """For a run in which a library, such as LLaMA-Factory, replaces the helper on which the others' guards rest."""
+        assert self.source
+        return self._through(Source(self.source.tree, self.source.variables, self._builds_on_the_stack, patched=True))
 
     def _builds_on_the_stack(self, name: str) -> bool:
         assert self.tree
@@ -64,7 +81,10 @@ class Breaks:
         """Returns the breaks grouped by their pair of packages; the script's own also by their kind."""
         overridden = {name for cls in run.code.classes for name in cls.methods if not name.startswith("__")}
         groups: dict[tuple[object, ...], dict[tuple[str, str], Break]] = {}
-        found = self.walk.breaks(self.starts(run) if starts is None else starts, overridden)
+        needs = self.starts(run) if starts is None else starts
+        found = self.walk.breaks(needs, overridden)
+        if found and self.source and AVAILABLE in self.source.patches:
+            found = self._patched_walk.breaks(needs, overridden)
         modules = {(item.user, item.target) for item in found if item.kind == MODULE}
         for item in not_restored(found, run, self.environment):
             if item.kind != MODULE and (item.user, item.target) in modules:  # a name from a missing module

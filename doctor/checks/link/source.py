@@ -30,7 +30,10 @@ _VIOLATIONS = {">=": "!{}>={}", ">": "!{}>{}", "==": "!{}=={}", "<": "{}>={}", "
 class Source:
     """A unit is a module's name or a `Routine`. Only the code of the packages that it `follows` is walked."""
 
-    def __init__(self, tree: Tree, variables: Mapping[str, str], follows: Callable[[str], bool]) -> None:
+    def __init__(
+        self, tree: Tree, variables: Mapping[str, str], follows: Callable[[str], bool], patched: bool = False
+    ) -> None:
+        self.patched = patched  # as for `Guards`
         self.tree, self.variables, self.follows = tree, variables, lru_cache(maxsize=None)(follows)
         self.namespace = Namespace(tree)
         self.callables = Callables(self.namespace)
@@ -69,7 +72,7 @@ class Source:
         return tuple(clauses)
 
     def _holds(self, term: Term, oracle: Oracle) -> bool | None:
-        return Guards(self.namespace, oracle, self.variables).holds(term)
+        return Guards(self.namespace, oracle, self.variables, self.patched).holds(term)
 
     def runs(self, need: Need) -> list[tuple[Hashable, Condition]]:
         owner = self.owner(need.target)

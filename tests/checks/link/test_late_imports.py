@@ -50,6 +50,19 @@ def test_an_import_is_an_error_exactly_when_it_fails(env, way):
     assert bool(errors(env, "train.py", way)) == really_fails(env, "train.py", way)
 
 
+@pytest.mark.parametrize("patch", ["", "helpers._is_package_available = lambda name: False"])
+def test_a_guard_whose_helper_another_library_replaces(env, project, patch):
+    helpers = "def _is_package_available(name):\n    return False, None\n"
+    guarded = (
+        "from transformers.helpers import _is_package_available\nif _is_package_available('wandb'):\n import wandb"
+    )
+    install(env, "transformers", "0.0.1", {"transformers/__init__.py": "", "transformers/helpers.py": helpers})
+    install(env, "accelerate", "0.0.1", {"accelerate/__init__.py": guarded})
+    install(env, "llamafactory", "0.0.1", {"llamafactory/__init__.py": f"from transformers import helpers\n{patch}"})
+    write_files(project, {"train.py": "import llamafactory, accelerate"})
+    assert bool(errors(env, "train.py")) == really_fails(env, "train.py") == (not patch)
+
+
 def test_the_finding_leads_from_the_script_to_the_import(env):
     (finding,) = errors(env, "train.py", "behind")
     assert finding["via"] == ["train.py:2", "trl/__init__.py:14", "trl/optional.py:1"]

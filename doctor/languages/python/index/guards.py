@@ -23,6 +23,7 @@ from . import terms
 from .namespace import Namespace
 from .terms import Term
 
+AVAILABLE = "_is_package_available"
 _MAX_DEPTH = 12
 _OPERATORS = {"<": "Lt", "<=": "LtE", ">": "Gt", ">=": "GtE", "==": "Eq", "!=": "NotEq"}
 _OPERATOR_FUNCTIONS = {"lt": "Lt", "le": "LtE", "gt": "Gt", "ge": "GtE", "eq": "Eq", "ne": "NotEq"}
@@ -73,8 +74,12 @@ def truth(value: object) -> bool | None:
 
 
 class Guards:
-    def __init__(self, namespace: Namespace, oracle: Oracle, variables: Mapping[str, str]) -> None:
-        self.namespace, self.oracle, self.variables = namespace, oracle, variables
+    """`patched` says that some library replaces the helper `AVAILABLE`, whose pairs then may not all be true."""
+
+    def __init__(
+        self, namespace: Namespace, oracle: Oracle, variables: Mapping[str, str], patched: bool = False
+    ) -> None:
+        self.namespace, self.oracle, self.variables, self.patched = namespace, oracle, variables, patched
         self.depth = 0
 
     def holds(self, term: Term) -> bool | None:
@@ -203,7 +208,7 @@ class Guards:
             return False
         if not isinstance(first, str):
             return NotImplemented
-        if last == "_is_package_available":
+        if last == AVAILABLE:
             return self._package_available(name, first, args[1:], keywords)
         if last in ("_module_available", "module_available", "_package_available", "package_available"):
             return self._importable(first)
@@ -223,7 +228,7 @@ class Guards:
         )
         there = self._importable(module)
         pair = (there, Installed(package_of(module)) if there is True else UNKNOWN)
-        if function is None:
+        if function is None or (self.patched and function.returns_pairs and there is not True):
             return UNKNOWN
         asked = {**dict(zip(function.positional[1:], rest)), **keywords}.get("return_version", False)
         return pair if asked is True or function.returns_pairs else there if asked is False else UNKNOWN
