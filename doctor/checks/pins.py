@@ -46,7 +46,9 @@ def requirement_for(top: str, environment: Environment) -> str | None:
     """Returns what to install for a module, or None if its package is unknown or comes from a URL."""
     name = package_of(top)
     for item in environment.declared:
-        if item.name in (name, f"{name}-headless", f"python-{name}", f"py{name}"):
+        if item.name in (name, f"{name}-headless", f"python-{name}") or (
+            item.name == f"py{name}" and item.name not in relevant()
+        ):
             return None if item.specifier is None else f"{item.name}{item.specifier}"
     torch = environment.packages.get("torch")
     if paired := companion(name, torch.release if torch else None):

@@ -95,3 +95,5 @@ def _remedies(refusal: Refusal, wanted: str | None) -> Iterator[Remedy]:
         yield Remedy("Import or define that name.")
     elif changeable:
         yield Remedy(f"Change or drop {' or '.join(changeable)}.")
+    elif any(item.spelling.endswith("is a CPU build") for item in refusal.blamed.values()):
+        yield Remedy("Install a build of torch for your GPU, or check the environment of the machine that trains.")

@@ -82,6 +82,7 @@ class Reading(Surroundings):
         self.claimed: set[str] = set()  # options that the script's own argparse took
         self.unchecked: list[Unchecked] = []
         self.asked: dict[str, str | None] = {}  # the inherited variables that were read
+        self._tested: set[str] = set()  # the paths of which the run has asked whether they are there
         for name, setting in launch.variables.items():
             self.variables[name], self.variables.stated[name] = setting.value, setting
         self.variables.open = "*" in launch.variables
@@ -169,7 +170,9 @@ class Reading(Surroundings):
     def read(self, path: str) -> str | None:
         """Only configs are read: other files are data, and may be large."""
         full = self.path_of(path)
-        if not path.lower().endswith(_READ) or not self.exists(path) or self.written.may_have_changed(path):
+        if not path.lower().endswith(_READ) or not self.launch.words or "\0" in path or not looks.isfile(full):
+            return None
+        if self.written.may_have_changed(path) or (self.written.has_moved and not os.path.isabs(path)):
             return None
         try:
             return read_text(full, MAX_BYTES)
@@ -183,7 +186,9 @@ class Reading(Surroundings):
         origin = next((item for key, item in seen if key.kind != "argument" and item.value == path), None)
         if not self.written.is_there(kind, path):
             made = self.written.may_be_there(kind, path)
-            self.uses.append(Use(kind, path, it.place, origin, it.certain, made, options or {}, it.may_have_quit))
+            was_tested = it.may_have_quit and kind != "path" and self.path_of(path) in self._tested
+            certain = it.certain and not it.catching and not was_tested
+            self.uses.append(Use(kind, path, it.place, origin, certain, made, options or {}, it.may_have_quit))
 
     def require_config(self, named: Setting, by_launcher: bool = False) -> None:
         """Notes a config that is certainly opened: by the launcher, or at some point of the run's own code."""
@@ -206,7 +211,10 @@ class Reading(Surroundings):
     def exists(self, path: str) -> bool | None:
         """An absent file may be made on the way."""
         full = self.path_of(path)
-        if not self.launch.words or "\0" in path:
+        self._tested.add(full)
+        if not self.launch.words or "\0" in path or (self.written.has_moved and not os.path.isabs(path)):
+            return None
+        if self.written.may_have_removed:
             return None
         if not path.lower().endswith(_READ):
             return (self.runs_here and looks.exists(full)) or None

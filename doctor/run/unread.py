@@ -51,13 +51,16 @@ def unread(run: Run, line: CommandLine, parsed: bool, claimed: Collection[str]) 
         shown = ", ".join(names[:_SHOWN]) + (f" and {len(names) - _SHOWN} more" if names[_SHOWN:] else "")
         yield Unchecked(f"the arguments {shown}", f"what {run.code.files[0]} makes of them was not read")
     yield from _unknown_words(run, line)
+    for word in line.words if run.launch.program and not run.launch.script else ():
+        if isinstance(word, str) and word.endswith(".py") and not _is_config(None, word):
+            yield Unchecked(word, f"{run.launch.program} is given this script, but was not seen to start it")
 
 
 def _unknown_words(run: Run, line: CommandLine) -> Iterator[Unchecked]:
     launch = run.launch
     if launch.words and launch.unresolved and line.open:
         names = re.findall(r"\$\{?([@*]|\w+)", " ".join(launch.arguments[index] for index in sorted(launch.unresolved)))
-        source = ", ".join([f"${name}" for name in dict.fromkeys(names)][:_SHOWN]) or "a command"
+        source = ", ".join([f"${name}" for name in dict.fromkeys(names) if name != "_"][:_SHOWN]) or "a computed value"
         how = "; give the script's own after `-- bash SCRIPT`" if {"@", "*", "1"}.intersection(names) else ""
         yield Unchecked(f"some arguments of {run.name}", f"they come from {source}, which is not known here{how}")
     elif unset := _unset_variables(launch):
@@ -105,7 +108,7 @@ def _is_config(flag: Flag | None, word: object) -> bool:
         return True
     if _TAKES_A_CONFIG.fullmatch(flag.name) and word == flag.values[0]:
         return True
-    return text.endswith((".json", ".py")) and bool(_SPEAKS_OF_CONFIG.search(flag.name))
+    return text.endswith((".json", ".py")) and bool(_SPEAKS_OF_CONFIG.search(flag.name) or flag.name == "c")
 
 
 def _loose_words(line: CommandLine) -> Iterator[str]:

@@ -19,6 +19,8 @@ class Written:
     def __init__(self, launch: Launch, path_of: Callable[[str], str]) -> None:
         self.path_of = path_of
         self.anything = False  # a call has been made that may write any file
+        self.has_moved = False  # the run has changed its working folder
+        self.may_have_removed = False
         self._any_folder = None in launch.made_folders  # a folder whose name is not known has been made
         self._files: set[str | None] = set(map(path_of, launch.written_files))  # None for one of unknown name
         self._made = {above for path in launch.made_folders if path for above in self._from(path)}  # without content
@@ -33,7 +35,10 @@ class Written:
         copies = bool(given.values() and _named("copiers").search(name))
         if _named("writers").search(name) or copies or given.keywords.get("download", False) is not False:
             self.anything = True
-        if _named("savers").search(name):
+        self.has_moved |= name == "chdir"
+        self.may_have_removed |= bool(given.values()) and name in table("files")["removers"].split()
+        if copies or _named("savers").search(name):
+            paths = paths[-1:] if copies else paths
             self._files.update(set(map(self.path_of, paths)) - {os.curdir})
         if name in table("files")["makers"].split():
             self._any_folder |= not paths

@@ -155,6 +155,13 @@ def test_a_plugin_may_register_what_a_flag_names(project, more, refused):
     assert bool(refusals("--fetch", "--from", "env.txt", "--", "swift", "--reward", "own", *more)) is refused
 
 
+def test_a_script_that_a_program_was_not_seen_to_start_is_listed(project):
+    lay_out(Path(default_folder(), "wheels", "ms-swift-0.0.1"), BY_DEVICES)
+    write_files(project, {"env.txt": "ms-swift version: 0.0.1\n", "mine.py": ""})
+    result = envdoctor_json("check", "--fetch", "--from", "env.txt", "--", "swift", "mine.py")
+    assert "was not seen to start it" in str(result["unchecked"])
+
+
 def test_a_plugin_is_listed_as_unchecked(project):
     write_files(project, {"env.txt": "ms-swift version: 3.5.0\n"})
     result = envdoctor_json("check", "--from", "env.txt", "--", "swift", "sft", "--external_plugins", "mine.py")

@@ -11,7 +11,6 @@ from ...core.needs import MODULE, Need
 from ...knowledge.history.library import newest
 from ...knowledge.libraries import listed, module_of, package_of, twin_of
 from ...knowledge.oracle import oracle_for
-from ...knowledge.vocabulary import known_packages
 from ...languages.python.index.guards import AVAILABLE
 from ...languages.python.index.installed import Installed
 from .mixed import Mixed
@@ -59,11 +58,9 @@ class Breaks:
         )
 
     def starts(self, run: Run) -> dict[Need, Origin]:
-        """Returns the script's needs and, where it could not be followed to its end, each library's entry points."""
+        """Returns the script's needs and, where there is no script to read, each library's entry points."""
         needs = script_needs(run, self.provider)
-        tops = (need.target.partition(".")[0] for need in needs if need.kind == MODULE)
-        unknown = (top for top in tops if package_of(top) not in known_packages())  # it may be code of the project's
-        if not run.code.files or (self.tree and any(self.tree.importable(top) is False for top in unknown)):
+        if not run.code.files:
             for need, origin in entry_points(self.environment, self.provider).items():
                 if need.kind == MODULE or self._may_use(run, package_of(need.target.partition(".")[0])):
                     needs.setdefault(need, origin)

@@ -70,11 +70,12 @@ def make(it: Interpreter, given: Arguments, kind: str = PARSER) -> Instance:
 @MODELS.add(f"{PARSER}.__init__")
 def initialise(it: Interpreter, given: Arguments) -> None:
     parser, options = given.args[0], given.keywords
-    unusual = {"fromfile_prefix_chars", "prefix_chars", "argument_default"} & options.keys()
+    unusual = {"fromfile_prefix_chars", "prefix_chars", "argument_default", "exit_on_error"} & options.keys()
     parser.attributes.update(_declared=[], _related=[], _actions=Items(), _action_groups=Items(), _defaults=Table())
     parser.attributes.update(
         _unseen=[True] if given.open or unusual or len(given.args) > 5 else [],
         allow_abbrev=options.get("allow_abbrev", True),
+        conflict_handler=options.get("conflict_handler", "error"),
     )
     parents = iterate(it, options.get("parents", ()))
     for parent in parents:
@@ -88,6 +89,11 @@ def initialise(it: Interpreter, given: Arguments) -> None:
 
 
 def _declare(parser: Instance, action: Instance) -> Instance:
+    """Under `conflict_handler="resolve"` it takes the place of one with the same options."""
+    if parser.attributes.get("conflict_handler") == "resolve" and action.attributes.get("sure") is True:
+        options = set(action.attributes["option_strings"])
+        replaced = [old for old in declared(parser) if set(old.attributes["option_strings"] or [None]) <= options]
+        declared(parser)[:] = [old for old in declared(parser) if old not in replaced]
     declared(parser).append(action)
     if type(parser.attributes["_actions"]) is Items:
         parser.attributes["_actions"].append(action)
@@ -201,7 +207,7 @@ def _action(_it: Interpreter, given: Arguments) -> None:
     given.args[0].attributes.update({name: given.get(index, name, None) for index, name in enumerate(names, 1)})
 
 
-@MODELS.add(f"{PARSER}.set_defaults")
+@MODELS.add(f"{PARSER}.set_defaults", f"{GROUP}.set_defaults")
 def _set_defaults(it: Interpreter, given: Arguments) -> None:
     parser = given.args[0]
     if is_parser(parser) and type(parser.attributes["_defaults"]) is Table:

@@ -201,8 +201,12 @@ class Parsing:
             raw = known["nargs"] == argparse.REMAINDER
             value: Value = Items(self._converted(action, word, checked and not raw) for word in given)
             value.open = _HOLE in given
+        elif given is action and not isinstance(known["const"], str):
+            value = known["const"]
         else:
-            value = known["const"] if given is action else self._converted(action, given, checked)
+            value = self._converted(
+                action, known["const"] if given is action else given, checked and given is not action
+            )
         constants = {"store_true": True, "store_false": False, "store_const": known["const"]}
         if kind == "either":
             value = not str(option).startswith("--no-")

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 FRAMEWORK = Framework()
 MODELS = FRAMEWORK.models
+_PLAIN_HOOKS = (Symbol("builtins.dict"), Symbol("collections.OrderedDict"))
 _PLAIN_LOADERS = [Symbol(f"yaml.{kind}{name}Loader") for kind in ("", "C") for name in ("", "Safe", "Full", "Unsafe")]
 
 
@@ -64,10 +65,21 @@ def _state(it: Interpreter, table: Table, prefix: str, path: str, lines: Lines) 
         offer(it, table, key, setting, (path, prefix))
 
 
+def _refuse_bad_json(it: Interpreter, text: FileText) -> None:
+    try:
+        json.loads(text)
+    except json.JSONDecodeError as error:
+        it.fail("json.JSONDecodeError", f"{error}, in {text.path}", sure=True)
+    except (RecursionError, ValueError):  # past a limit of our own Python's
+        pass
+
+
 def _load(parse: Callable[[str, str, int], Any], it: Interpreter, given: Arguments) -> Value:
     text = text_of(given.get(0, "stream"))
-    if parse is parse_json and given.keywords:  # hooks may make anything of it
-        return NotImplemented
+    if parse is parse_json and any(hook not in _PLAIN_HOOKS for hook in given.keywords.values()):
+        return NotImplemented  # it may make anything of it
+    if parse is parse_json and isinstance(text, FileText) and it.frame.module.in_project:
+        _refuse_bad_json(it, text)
     if not isinstance(text, FileText):
         return compute(it, json.loads, given) if parse is parse_json and isinstance(text, str) else NotImplemented
     if parse is parse_yaml and "!" in text and any(f"{mark}!" in text for mark in (": ", "- ")):  # tags build objects

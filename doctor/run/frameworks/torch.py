@@ -11,11 +11,15 @@ from ...core.model import UNKNOWN, Call, Setting, Symbol
 from ...core.names import matches
 from ...knowledge.hardware.masks import visible
 from ...knowledge.libraries import listed, package_of
+from ...languages.python.interpreter import unread
 from ...languages.python.interpreter.attributes import set_attribute
+from ...languages.python.interpreter.boundary import is_own
 from ...languages.python.interpreter.containers import iterate
+from ...languages.python.interpreter.effects import forget_effects
+from ...languages.python.interpreter.library import STANDARD
 from ...languages.python.interpreter.library.system import variable
 from ...languages.python.interpreter.surroundings import Input
-from ...languages.python.interpreter.values import Arguments, Instance, Value, maybe
+from ...languages.python.interpreter.values import Arguments, Bound, Instance, Items, Value, is_of_project, maybe
 from .interface import Framework, launcher_preludes, reading_of
 from .subprocess import start_launcher, start_parsed
 
@@ -27,6 +31,7 @@ _MODULE = "torch.nn.modules.module.Module"
 _PRETRAINED = "transformers.modeling_utils.PreTrainedModel"  # it overrides the methods that move a module
 _NO_DEVICE = re.compile(r"gpu(:\d+)?|[\d,]+|[A-Z]+(:\d+)?|cuda:\d+,.*")  # a back end may register other words
 _MAY_JOIN = re.compile(r"\.(init_\w+|initialize|launch|\w*launcher|spawn|start\w*|fit|run)$|lightning|ray\.")
+_RANKS = ("LOCAL_RANK", "RANK", "WORLD_SIZE")
 _DTYPES = {"float16": "half", "float32": "float", "float64": "double", "bfloat16": ""}  # with their other names
 _READ_ONCE = ("CUDA_VISIBLE_DEVICES", "PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_ALLOC_CONF")
 _TORCHRUN = "from torch.distributed.run import config_from_args, parse_args\nconfig_from_args(parse_args(None))"
@@ -110,7 +115,8 @@ def _moves(it: Interpreter, name: str, given: Arguments) -> Value:
     ]
     on_gpu = (method == "cuda" and name != "torch.cuda") or name == "torch.cuda.set_device"
     on_gpu |= any(isinstance(kind, str) and kind.partition(":")[0] == "cuda" for kind in kinds)
-    if on_gpu and it.frame.module.in_project and _lacks_gpus(it):
+    is_patched = on_gpu and any(item.name.endswith((".cuda", ".to")) for item in it.recorder.assignments)
+    if on_gpu and not is_patched and it.frame.module.in_project and _lacks_gpus(it):
         return it.fail("AssertionError", "Torch not compiled with CUDA enabled", sure=True)
     return NotImplemented
 
@@ -201,6 +207,20 @@ def _join_group(it: Interpreter, given: Arguments) -> None:
             it.fail("ValueError", f"{said}. A launcher such as torchrun sets it.", sure=True)
 
 
+@MODELS.add("os.environ.__getitem__")
+def _variable_of_launcher(it: Interpreter, given: Arguments) -> Value:
+    """A rank that no launcher has set stays unset, unless a library has since started processes or set it itself."""
+    name = given.get(0)
+    if name in _RANKS and it.frame.module.in_project and variable(it, name) is None and _is_alone(it):
+        return it.fail("KeyError", f"{name!r}. A launcher such as torchrun sets it.", sure=True)
+    return STANDARD["os.environ.__getitem__"](it, given)
+
+
+def _is_alone(it: Interpreter) -> bool:
+    joins = any(_MAY_JOIN.search(call.callee) for call in it.recorder.calls)
+    return it.libraries is not None and not it.libraries.has_plugins and not joins
+
+
 @MODELS.add("torch.distributed.distributed_c10d.get_rank")
 def _rank(it: Interpreter, given: Arguments) -> Value:
     """The first rank is followed, since its failure ends the job and it does the most."""
@@ -220,8 +240,15 @@ def _spawn(it: Interpreter, given: Arguments) -> Value:
     args, first = iterate(it, given.get(1, "args", ())), 0 if it.strict else UNKNOWN
     if given.get(2, "nprocs", 1) != 0:
         function = given.get(0, "fn")
+        if it.strict:  # the process has its own copies, and has not run what the script did under its main guard
+            forget_effects(it, function)
+            args = Items((_copy_of(it, item) for item in args), args.open)
         it.call(function, Arguments(open_=True) if args.open else Arguments([first, *args]))
     return UNKNOWN
+
+
+def _copy_of(it: Interpreter, value: Value) -> Value:
+    return it.apply(Symbol("copy.deepcopy"), value)
 
 
 @MODELS.add("torch._C._get_privateuse1_backend_name")
@@ -235,10 +262,9 @@ def _added_backend(it: Interpreter, _given: Arguments) -> Value:
 @MODELS.add("torch.distributed.distributed_c10d.is_initialized")
 def _has_group(it: Interpreter, _given: Arguments) -> Value:
     """A process without a rank has none, unless the script has made one or started others."""
-    alone = it.frame.module.in_project and reading_of(it).variable("RANK") is None
-    if not alone or not it.libraries or it.libraries.has_plugins:
-        return UNKNOWN
-    return UNKNOWN if any(_MAY_JOIN.search(call.callee) for call in it.recorder.calls) else False
+    return (
+        False if it.frame.module.in_project and reading_of(it).variable("RANK") is None and _is_alone(it) else UNKNOWN
+    )
 
 
 def _refuse_unknown_device(it: Interpreter, name: Value) -> None:
@@ -275,15 +301,40 @@ def _set(it: Interpreter, given: Arguments) -> None:
     module = given.get(0)
     for name in ("_parameters", "_buffers", "_modules"):
         it.heap.forget(getattr(module, "attributes", {}).get(name))
-    set_attribute(it, module, given.get(1), given.get(2), plainly=True)
+    name, value = given.get(1), given.get(2)
+    for item in (module, value):
+        if is_of_project(item) and type(value) is Instance:
+            it.heap.lose(item)  # `modules()` and `apply()` reach it
+    set_attribute(it, module, name, value, plainly=True)
+
+
+@MODELS.add(f"{_MODULE}.__call__", f"{_MODULE}._wrapped_call_impl")
+def _call(it: Interpreter, given: Arguments) -> Value:
+    """Tensors are not followed, but the project's `forward` may change its module."""
+    forward = it.special(given.get(0), "forward")
+    if type(forward) is Bound and is_own(forward):
+        unread.call(it, forward.function, Arguments(forward.args))
+    return UNKNOWN
+
+
+@MODELS.add(f"{_MODULE}.train")
+def _train(it: Interpreter, given: Arguments) -> Value:
+    modules = [given.get(0)]
+    for module in modules:
+        if type(module) is Instance and "training" in module.attributes:
+            module.attributes["training"] = UNKNOWN
+            modules += [item for item in module.attributes.values() if type(item) is Instance and item not in modules]
+    return given.get(0)
+
+
+# A hook is called later, by code that is not followed.
+_HOOKS = ("forward", "forward_pre", "backward", "full_backward")
+for _name in (f"{_MODULE}.register_{kind}_hook" for kind in _HOOKS):
+    MODELS[_name] = lambda *_: NotImplemented
 
 
 MODELS.update({f"torch.{name}": lambda *_: NotImplemented for name in _DTYPES})  # a modelled name equals no other
 # Tensors are not followed, so neither is the code that fills them.
 _FILLING = "constant_ kaiming_normal_ kaiming_uniform_ normal_ ones_ uniform_ xavier_uniform_ zeros_"
 MODELS.update({f"torch.nn.init.{name}": lambda *_: UNKNOWN for name in _FILLING.split()})
-MODELS.update(
-    dict.fromkeys(
-        [f"{_MODULE}.__getattr__", f"{_MODULE}.__call__", f"{_MODULE}._wrapped_call_impl"], lambda *_: UNKNOWN
-    )
-)
+MODELS[f"{_MODULE}.__getattr__"] = lambda *_: UNKNOWN

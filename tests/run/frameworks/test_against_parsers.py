@@ -63,6 +63,16 @@ typer.run(main)
         "odd.yaml": "size: 3\n",
         "misspelt.yaml": "sise: 2\n",
     },
+    "json": {
+        "train.py": TRAIN
+        + """
+import collections, json, sys
+train(json.load(open(sys.argv[1]), object_hook=collections.OrderedDict)["size"])
+""",
+        "good.json": '{"size": 2}',
+        "odd.json": '{"size": 3}',
+        "comma.json": '{"size": 2,}',
+    },
     "omegaconf": {
         "train.py": TRAIN
         + """
@@ -117,6 +127,7 @@ LAUNCHES = {
     "generated": ["", "--size 3", "--bad 1", "--fast", "--no-fast --size 4", "--sise 2"],
     "typer": ["x", "x --batch-size 4 --no-fast", "", "x --batch_size 4", "x --batch-size 3", "x --batch-size two"],
     "yaml": ["good.yaml", "odd.yaml", "misspelt.yaml", "absent.yaml"],
+    "json": ["good.json", "odd.json", "comma.json"],
     "omegaconf": ["name=x", "", "name=x size=3"],
     "components": ["size=2", "size=3"],
     "hydra": ["", "size=4 +extra=1", "size=3", "sise=4", "model=large", "model=broken", "~model.size"],

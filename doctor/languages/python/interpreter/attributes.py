@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from ....core.model import UNKNOWN, Symbol
 from . import lineage
 from .native import OBJECTS, lifted
+from .undefined import is_set_nowhere
 from .values import (
     MISSING,
     Bound,
@@ -22,6 +23,8 @@ from .values import (
     Wrapped,
     content,
     is_constant,
+    is_of_project,
+    is_vague,
 )
 
 if TYPE_CHECKING:
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
 
 _MAX_NAME = 500  # of a dotted name, which `x = x.y` lengthens on every line
 METHOD = Symbol("builtins.<method>")  # of a built-in type; its object and its name are its first arguments
+GLOBALS = "builtins.<globals>"  # the kind of a module's dict
 _ON_DISK = ("absolute", "exists", "expanduser", "is_dir", "is_file", "open", "read_text", "resolve")
 _SAME_AS = {"importlib_metadata": "importlib.metadata", "typing_extensions": "typing", "posixpath": "os.path"}
 
@@ -62,6 +66,8 @@ def attribute(it: Interpreter, owner: Value, name: str) -> Value:
     if type(owner) is Instance and type(owner.content) is Table:
         it.inputs.not_among(name, owner.content)
     sure = type(owner) is Instance or (type(owner) is Class and owner.members is not None)
+    if sure and it.certain and type(owner) is Instance:
+        sure = is_set_nowhere(it, name, "attribute", *(["self"] if owner.cls else []))
     return it.fail("AttributeError", f"'{described}' object has no attribute '{name}'", sure=sure, about=[owner])
 
 
@@ -75,8 +81,7 @@ def optional(it: Interpreter, owner: Value, name: str) -> Value:
     if kind is Class:
         return _of_class(it, owner, name)
     if kind is Module and name == "__dict__":
-        owner.exposed = True
-        return Table(owner.scope.names, owner.scope.open)
+        return Instance(kind=GLOBALS, attributes={"scope": owner.scope}) if it.strict else UNKNOWN
     if kind is Module:
         return owner.scope.names.get(name, UNKNOWN)
     if kind is Super:
@@ -176,7 +181,9 @@ def _of_instance(it: Interpreter, owner: Instance, name: str) -> Value:
         return UNKNOWN if is_data and (own.open or replaced) else _bound(it, found, owner, cls, name)
     if content(owner) is not owner and (inherited := _of_content(owner, name)) is not MISSING:
         return inherited
-    if own.open or name.startswith("__") or (cls and not all(map(_is_read, cls.lineage))):
+    if own.open or name.startswith("__" if cls else "_") or (cls and not all(map(_is_read, cls.lineage))):
+        return UNKNOWN
+    if is_of_project(owner) and special(it, owner, "__getattribute__") is not MISSING:
         return UNKNOWN
     fallback = special(it, owner, "__getattr__")
     if fallback is not MISSING:
@@ -271,6 +278,8 @@ def _of_super(it: Interpreter, view: Super, name: str) -> Value:
     found, holder = lineage.find(rest, name)
     if name == "__init__":
         return Bound(Symbol("builtins.<init>"), receiver, tuple(rest))
+    if name == "__init_subclass__" and type(found) is Function:  # a class method, though it is not marked as one
+        return Bound(found, receiver)
     if type(holder) is Class:
         owner = None if type(receiver) is Class or name == "__new__" else receiver
         return _bound(it, found, owner, cls if type(cls) is Class else view.cls, name)
@@ -292,6 +301,8 @@ def set_attribute(it: Interpreter, owner: Value, name: Value, value: Value, plai
     it.recorder.assigned(owner, name if isinstance(name, str) else "*", UNKNOWN if value is MISSING else value)
     if kind is Instance:
         _set_on_instance(it, owner, name, value, plainly)
+        if it.strict and is_vague(owner) and isinstance(name, str):  # a call may have returned any escaped object
+            it.heap.store_blindly(name)
         return
     value = UNKNOWN if value is MISSING else value
     if not isinstance(name, str):
@@ -323,17 +334,22 @@ def _set_on_instance(it: Interpreter, owner: Instance, name: Value, value: Value
     if type(hook) is Bound and (type(hook.function) is Function or hook.function.name in it.models):
         it.apply(hook, *args)
         return
-    if value is MISSING:
-        it.heap.remove(own, name)
-        it.heap.forget(content(owner) if hook is not MISSING else None)  # `__delattr__ = dict.__delitem__`
-        return
     found = lineage.find(owner.cls.lineage, name)[0] if owner.cls else MISSING
-    if type(found) is Wrapped and found.kind == "property":
+    if hook is not MISSING and type(content(owner)) is Table:  # as with `__setattr__ = dict.__setitem__`
+        it.heap.forget(content(owner))
+        it.heap.forget(own)
+    elif value is MISSING:
+        it.heap.remove(own, name)
+    elif type(found) is Wrapped and found.kind == "property":
         it.apply(found.setter or UNKNOWN, owner, value)
-        return
-    if name != "__dict__":
+    elif type(found) is Instance and found.cls and special(it, found, "__set__") is not MISSING:
+        it.apply(special(it, found, "__set__"), owner, value)
+    elif name == "__class__":
+        owner.cls = value if type(value) is Class and it.heap.is_exact(own) else None
+        own.open = True
+    elif name != "__dict__":
         it.heap.store(own, name, value)
-    elif type(value) is Table and it.heap.is_exact(own):
-        owner.attributes = value
+    elif type(content(value)) is Table and it.heap.is_exact(own):
+        owner.attributes = content(value)
     else:
         it.heap.forget(own)

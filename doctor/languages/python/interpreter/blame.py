@@ -31,6 +31,7 @@ _CONTEXT = 12  # lines above a `raise`, in which the names that it tests are loo
 _MAX_MESSAGE = 500
 _SHORTEST_SECRET = 4
 _SPOKEN_OF = 2  # the suspicion of an input that the message or the code before the `raise` mentions
+_POSITIONAL = 2.3  # that of a positional argument of the failing call, which has no name to be mentioned by
 _NAMED = 3  # the suspicion of an input that the message itself speaks of
 _ASKS_FOR_A_PACKAGE = re.compile(
     r"(?i)install|requir|import|need|not (found|available)|unavailable|no (module|package)"
@@ -100,6 +101,15 @@ class Blame:
             and not (key.kind == "omitted" and key.call and outcome.it.surroundings.is_thin)
             and not (isinstance(setting.value, str) and any(_is_path(setting.value, file) for file in files))
         }
+        handed = [item.value for key, item in seen.items() if key.call == error.call and key.kind == "argument"]
+        for key in scores:  # the flag or key that an argument comes from is the better one to name
+            value = seen[key].value
+            if (
+                key.kind in ("flag", "key")
+                and type(value) in (int, float, str)
+                and any(same(value, item) for item in handed)
+            ):
+                scores[key] = max(scores[key], _POSITIONAL + 0.1) if scores[key] else 0
         causes: dict[Input, _Outcome] = {}
         for key in sorted(scores, key=scores.__getitem__, reverse=True)[:_MAX_SUSPECTS]:
             if scores[key] < 1 or self.steps_left < 0:
@@ -171,6 +181,8 @@ def _suspicion(key: Input, setting: Setting, message: str, error: Raised, text: 
         return score + (0.2 if isinstance(value, dict) else 1.2) if score else 1
     if isinstance(value, list) and any(str(word).startswith("--") for word in value):
         return 1  # a command line, whose flags are tried first
+    if key.call == error.call and not key.name and value is not UNKNOWN:
+        return max(score + 1, _POSITIONAL)
     return score + (1 if key.call == error.call else 0.9 if key.name else 0) - (0.5 if value is UNKNOWN else 0)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
 from functools import lru_cache, partial
 from pathlib import PurePath
@@ -219,7 +219,7 @@ def _walks_by_index(source: ast.expr) -> bool:
 def _rounds(it: Interpreter, node: ast.For | ast.AsyncFor | ast.While, frame: Frame) -> Flow:
     in_project = frame.module.in_project
     if isinstance(node, ast.While):
-        items, starts = Items(open_=True), truth(it, it.evaluate(node.test, frame))
+        source, items, starts = None, Items(open_=True), truth(it, it.evaluate(node.test, frame))
         if starts is False:
             return Flow.NEXT
     else:
@@ -234,7 +234,7 @@ def _rounds(it: Interpreter, node: ast.For | ast.AsyncFor | ast.While, frame: Fr
             for item in items:
                 it.heap.lose(item)
             items = Items(open_=True)
-    for item in items:
+    for item in _while_unchanged(it, source, items):
         start = it.decided, it.heap.since
         it.assign(node.target, item, frame)  # type: ignore[union-attr]  # a `while` has no known items
         flow = it.execute(node.body, frame)
@@ -250,6 +250,23 @@ def _rounds(it: Interpreter, node: ast.For | ast.AsyncFor | ast.While, frame: Fr
     if items.open:
         _any_rounds(it, node, frame)
     return Flow.NEXT
+
+
+def _while_unchanged(it: Interpreter, source: Value, items: Items) -> Iterator[Value]:
+    """Yields a loop's known items. Once its body has changed the list, or taken from the iterator, the rest is open."""
+    if type(source) is not Items or not it.frame.module.in_project:
+        yield from items
+        return
+    for item in items:
+        if source.kind == "iterator" and source and it.heap.is_exact(source):
+            del source[0]
+        size = len(source), source.open
+        yield item
+        if size != (len(source), source.open):
+            items.open = True
+            for other in items:
+                it.heap.lose(other)
+            return
 
 
 def _any_rounds(it: Interpreter, node: ast.For | ast.AsyncFor | ast.While, frame: Frame) -> None:

@@ -37,6 +37,7 @@ _CALL_STEPS = 120_000  # for one call from the project into a library
 _SPECULATIVE_STEPS = 1_200  # for a call that may not be made, and is only followed for what it may change
 _STEPS_PER_KEY = 300
 _MAX_RUNS = 20  # of one of the project's functions, which keeps the work in proportion to the code
+_SHORT, _MAX_SHORT_RUNS = 10, 300  # lines, and runs: such a function may register each model, or declare each flag
 _MAX_DEPTH = 48
 _MAX_RECURSION = 5  # enough for the code that walks a nested config
 
@@ -77,13 +78,19 @@ def _symbol(it: Interpreter, target: Symbol, given: Arguments) -> Value:
 
 
 def _cached(it: Interpreter, target: Wrapped, given: Arguments) -> Value:
-    """A library's cached question about its environment has one answer, whatever branch first asks it."""
+    """It gives the same object each time. A library's question has one answer, whatever branch first asks it."""
     try:
         key = repr(plain((tuple(given.args), given.keywords)))
     except NotPlain:
         return call(it, target.function, given)
-    if type(target.function) is not Function or target.function.home.module.in_project:
+    if type(target.function) is not Function:
         return call(it, target.function, given)
+    if target.function.home.module.in_project:
+        if key not in target.results:
+            result = call(it, target.function, given)
+            target.results[key] = result if it.certain else it.heap.merge([result, UNKNOWN])
+            return result
+        return target.results[key]
     if key not in target.results:
         target.results[key] = UNKNOWN
         with suppress(Raised), it.loading():
@@ -122,7 +129,9 @@ def _function(it: Interpreter, function: Function, given: Arguments) -> Value:
 def _has_run_enough(it: Interpreter, function: Function) -> bool:
     if not it.frame.function:  # a call at the top of a module, such as of a decorator, is itself a piece of the code
         return False
-    limit = 1 if it.may_have_ended else _MAX_RUNS  # no error can be certain any more, so one look is enough
+    is_short = (function.node.end_lineno or 0) - function.node.lineno < _SHORT
+    most = _MAX_SHORT_RUNS if is_short and it.certain else _MAX_RUNS
+    limit = 1 if it.may_have_ended else most  # no error can be certain any more, so one look is enough
     return function.runs >= limit and (function.ran_for_certain or not it.certain)
 
 

@@ -9,7 +9,21 @@ from ....core.model import UNKNOWN, Symbol
 from . import lineage
 from .native import MAX_LENGTH, compute
 from .operators import equal, find_key, union
-from .values import MISSING, Arguments, Class, Hint, Instance, Items, Table, Value, content, is_constant, is_vague
+from .undefined import is_set_nowhere
+from .values import (
+    MISSING,
+    Arguments,
+    Class,
+    Hint,
+    Instance,
+    Items,
+    Table,
+    Value,
+    content,
+    is_constant,
+    is_of_project,
+    is_vague,
+)
 
 if TYPE_CHECKING:
     from .core import Interpreter
@@ -23,6 +37,7 @@ def iterate(it: Interpreter, value: Value) -> Items:
     method = it.special(value, "__iter__")
     if method is not MISSING:
         inner = it.apply(method)
+        it.heap.forget(inner.attributes if is_of_project(inner) else None)  # its `__next__` is not followed
         value = UNKNOWN if type(inner) is Instance else inner
     if type(value) is Class and value.members is not None:
         return Items(dict.fromkeys(value.members.values()))
@@ -59,7 +74,9 @@ def make_set(it: Interpreter, items: Items) -> Items:
 def get_item(it: Interpreter, owner: Value, key: Value) -> Value:
     if owner == ENVIRON:
         return it.apply(Symbol("os.environ.__getitem__"), key)
-    if owner == Symbol("sys.modules") and isinstance(key, str) and not it.frame.module.in_project:
+    if owner == Symbol("sys.modules") and isinstance(key, str):
+        if it.frame.module.in_project:
+            return it.project.entry if key == "__main__" else it.project.modules.get(key) or UNKNOWN
         return Symbol(key) if key == it.frame.module.name else UNKNOWN
     if type(owner) is Class and owner.members is not None:
         return lookup(it, owner.members, key)
@@ -84,7 +101,10 @@ def item_of(it: Interpreter, owner: Value, key: Value) -> Value:
 def lookup(it: Interpreter, table: Table, key: Value) -> Value:
     found = find_key(it, table, key)
     if found is MISSING:
-        return it.fail("KeyError", repr(content(key)), sure=True) if is_constant(content(key)) else UNKNOWN
+        if not is_constant(content(key)):
+            return UNKNOWN
+        sure = bool(table.stated) or not it.certain or is_set_nowhere(it, content(key), "key")
+        return it.fail("KeyError", repr(content(key)), sure=sure)
     if found is UNKNOWN or found in table.doubtful:
         it.may_raise()
     if found is UNKNOWN:  # it may be any of them

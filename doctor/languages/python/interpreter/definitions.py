@@ -11,6 +11,7 @@ from ....knowledge.tables import table
 from ..syntax import dotted
 from . import lineage
 from .binding import default_nodes
+from .effects import forget_effects, open_containers
 from .lazy import LazyScope, body_of
 from .values import (
     MISSING,
@@ -76,6 +77,8 @@ def _decorated(
         decorator = it.evaluate(expression, frame)
         name = decorator.name if type(decorator) is Symbol else getattr(getattr(decorator, "call", None), "callee", "")
         if name and name not in it.models:
+            if ".singledispatch" in name:  # which function it calls is not followed
+                return UNKNOWN
             result: Value = value if name.startswith(_TRANSPARENT) else UNKNOWN
         else:
             result = UNKNOWN if is_vague(decorator) else it.apply(decorator, value)
@@ -112,6 +115,9 @@ def define_class(it: Interpreter, node: ast.ClassDef, frame: Frame) -> None:
             it.bind(node.name, UNKNOWN, frame)
             return
         cls.lineage.append(UNKNOWN)
+        forget_effects(it, cls.metaclass)
+        for holder in (cls.metaclass, cls):
+            open_containers(it, holder)
     if lineage.ENUMS.intersection(cls.foreign_bases):
         _make_members(cls)
     hook = lineage.find(cls.classes[1:], "__init_subclass__")[0]

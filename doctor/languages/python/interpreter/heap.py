@@ -67,7 +67,7 @@ class Heap:
             items += more
             items.open = open_
         elif more or open_:
-            self._open(items)
+            self.open(items)
             for value in more:
                 self.lose(value)
 
@@ -75,7 +75,7 @@ class Heap:
         """Notes that something of it has become unknown."""
         self.oldest_changed = min(self.oldest_changed, target.born)
 
-    def _open(self, container: Items | Table) -> None:
+    def open(self, container: Items | Table) -> None:
         if not container.open:
             self.changed(container)
         container.open = True
@@ -116,11 +116,11 @@ class Heap:
             inner = list(value.values())
             value.update(dict.fromkeys(value, UNKNOWN))
             value.doubtful.update(value)
-            self._open(value)
+            self.open(value)
         elif type(value) is Items:
             inner = list(value)
             value.clear()
-            self._open(value)
+            self.open(value)
         else:
             inner = list(value) if type(value) is tuple else []
         for item in inner:

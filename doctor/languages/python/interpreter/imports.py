@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from ....core.model import UNKNOWN, Symbol
 from ..syntax import absolute_module
 from .attributes import standard_name
-from .values import Frame, Value
+from .containers import iterate
+from .values import MISSING, Frame, Items, Module, Value
 
 if TYPE_CHECKING:
     from .core import Interpreter
@@ -32,8 +33,7 @@ def run_import_from(it: Interpreter, node: ast.ImportFrom, frame: Frame) -> None
         value: Value = UNKNOWN
         frame.open |= alias.name == "*" and frame.module.in_project and (own is None or own.scope.open)
         if own and alias.name == "*":
-            for key in [key for key in own.scope.names if not key.startswith("_")]:
-                it.bind(key, own.scope.names[key], frame)
+            _import_all(it, own, frame)
         elif own:
             value = it.project.name_in(it, own, alias.name, place, frame)
         elif node.level and frame.module.in_project and not frame.module.package:
@@ -45,6 +45,16 @@ def run_import_from(it: Interpreter, node: ast.ImportFrom, frame: Frame) -> None
             value = Symbol(dotted) if it.libraries else it.resolve(dotted)
         if alias.name != "*":
             it.bind(alias.asname or alias.name, value, frame)
+
+
+def _import_all(it: Interpreter, module: Module, frame: Frame) -> None:
+    names, stated = module.scope.names, module.scope.names.get("__all__", MISSING)
+    listed = Items(key for key in names if not key.startswith("_")) if stated is MISSING else iterate(it, stated)
+    for key in dict.fromkeys([*listed, *(names if listed.open else ())]):
+        if isinstance(key, str) and (key in listed or not key.startswith("_")):
+            value = names.get(key, UNKNOWN)
+            is_sure = key in listed or key not in frame.names
+            it.bind(key, value if is_sure else it.heap.merge([value, frame.names[key]]), frame)
 
 
 def import_library(it: Interpreter, module: str, name: str = "") -> None:

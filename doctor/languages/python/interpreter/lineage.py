@@ -77,6 +77,7 @@ _LIKE: dict[str, type] = {
     "omegaconf.DictConfig": collections.abc.MutableMapping,
     "omegaconf.ListConfig": collections.abc.MutableSequence,
 }
+_ENUMS_OF = {"enum.IntEnum": "builtins.int", "enum.StrEnum": "builtins.str"}
 _PROTOCOL_METHODS = {"Callable": "__call__", "Iterable": "__iter__", "Sized": "__len__", "PathLike": "__fspath__"}
 
 
@@ -178,7 +179,8 @@ def is_subclass(cls: Value, target: Value) -> bool | None:
 def _through(cls: Class, base: Value, target: Class | Symbol) -> bool | None:
     """Whether one class in a lineage makes it a subclass of a target that is not itself in the lineage."""
     if type(base) is not Class:
-        return False if getattr(base, "name", "") in ENUMS else is_subclass(base, target)
+        name = getattr(base, "name", "")
+        return is_subclass(Symbol(_ENUMS_OF.get(name, "builtins.object")) if name in ENUMS else base, target)
     if isinstance(target, Class):
         return None if _claims_others(target) else False
     method = _PROTOCOL_METHODS.get(target.name.rpartition(".")[2])
@@ -190,7 +192,7 @@ def _through(cls: Class, base: Value, target: Class | Symbol) -> bool | None:
 
 def _derives(native: type, target: Value) -> bool | None:
     if real := real_type(target):
-        if native is set and real is frozenset:
+        if (native is set and real is frozenset) or (native is dict and target.name == "collections.OrderedDict"):
             return None
         return issubclass(native, real)
     if type(target) is Class:

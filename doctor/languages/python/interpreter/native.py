@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Dict
 
 from packaging.version import Version
 
@@ -20,6 +20,7 @@ MAX_LENGTH = 10_000  # of a computed text or list, and
 _MAX_NUMBER = 10**30  # of a computed number: doubling in a loop must not exhaust the memory
 # Objects that never change, and whose methods only compute.
 OBJECTS = (Version, timedelta, PurePath, re.Pattern, re.Match, slice, range)
+_Originals = Dict[int, Value]  # by the id of their copies
 _PARENTS = type(PurePath().parents)
 
 
@@ -45,13 +46,16 @@ def make_tuple(items: Sequence[Value]) -> Value:
     return tuple(items) if count <= MAX_LENGTH else UNKNOWN
 
 
-def plain(value: Value) -> Any:
-    """Returns the Python data that a value stands for. Raises NotPlain if a part of it is unknown, or it is huge."""
+def plain(value: Value, originals: _Originals | None = None) -> Any:
+    """Returns the Python data that a value stands for. Raises NotPlain if a part of it is unknown, or it is huge.
+
+    `originals` gains the dicts and lists that were copied.
+    """
     room = 10 * MAX_LENGTH
 
     def convert(item: Value, depth: int) -> Any:
         nonlocal room
-        item = content(item)
+        whole, item = item, content(item)
         room -= len(item) + 10 if isinstance(item, (str, bytes)) else 10
         if room < 0 or depth > 20 or (type(item) is range and item[MAX_LENGTH:]):
             raise NotPlain
@@ -61,10 +65,14 @@ def plain(value: Value) -> Any:
             return tuple([convert(inner, depth + 1) for inner in item])
         if type(item) is Items and not item.open:
             items = [convert(inner, depth + 1) for inner in item]
-            return dict.fromkeys(items).keys() if item.kind == "set" else items
-        if type(item) is Table and item.exact:
-            return {convert(key, depth + 1): convert(inner, depth + 1) for key, inner in item.items()}
-        raise NotPlain
+            copy: Any = dict.fromkeys(items).keys() if item.kind == "set" else items
+        elif type(item) is Table and item.exact:
+            copy = {convert(key, depth + 1): convert(inner, depth + 1) for key, inner in item.items()}
+        else:
+            raise NotPlain
+        if originals is not None:
+            originals[id(copy)] = whole
+        return copy
 
     try:
         return convert(value, 0)
@@ -72,34 +80,37 @@ def plain(value: Value) -> Any:
         raise NotPlain from None
 
 
-def lifted(data: Any) -> Value:
-    """Returns the value that stands for Python data."""
+def lifted(data: Any, originals: _Originals | None = None) -> Value:
+    """Returns the value that stands for Python data. For a copy that `plain` made, that is its original."""
     if bounded(data) is UNKNOWN:
         return UNKNOWN
     if is_constant(data) or isinstance(data, OBJECTS):
         return data
+    if originals and id(data) in originals:
+        return originals[id(data)]
     if isinstance(data, (tuple, _PARENTS)):
-        return tuple(map(lifted, data))
+        return tuple(lifted(item, originals) for item in data)
     if isinstance(data, list):
-        return Items(map(lifted, data))
+        return Items(lifted(item, originals) for item in data)
     if isinstance(data, (set, frozenset)):
         return Items(map(lifted, sorted(data, key=repr)), kind="set")
     if isinstance(data, dict):
-        return Table({key: lifted(item) for key, item in data.items()})
+        return Table({key: lifted(item, originals) for key, item in data.items()})
     return data if type(data) in (Items, Table) else UNKNOWN
 
 
 def compute(it: Interpreter, function: Callable[..., Any], given: Arguments) -> Value:
     """Calls a function of our own Python that has no effects. Its errors are the program's."""
+    originals: _Originals = {}
     try:
         if given.open:
             raise NotPlain
-        args, keywords = plain((tuple(given.args), given.keywords))
+        args, keywords = plain((tuple(given.args), given.keywords), originals)
     except NotPlain:
         it.may_raise()
         return UNKNOWN
     try:
-        result = lifted(function(*args, **keywords))
+        result = lifted(function(*args, **keywords), originals)
     except (ArithmeticError, LookupError, TypeError, ValueError, AttributeError, SyntaxError, re.error) as error:
         kind = type(error)
         return it.fail(f"{kind.__module__}.{kind.__name__}", str(error), about=args)

@@ -12,7 +12,7 @@ from .binding import Signature, bind
 from .containers import iterate, update
 from .operators import equal, truth
 from .recorder import freeze
-from .values import MISSING, Arguments, Class, Instance, Items, Table, Value, Wrapped
+from .values import MISSING, Arguments, Class, Function, Instance, Items, Table, Value, Wrapped
 
 if TYPE_CHECKING:
     from .core import Interpreter
@@ -38,6 +38,8 @@ def blank(it: Interpreter, cls: Class) -> Instance:
 def instantiate(it: Interpreter, cls: Class, given: Arguments) -> Value:
     if cls.members is not None:
         return _member(it, cls, given.get(0, "value"))
+    if it.strict and cls.scope.module.in_project and it.special(cls, "__call__") is not MISSING:
+        return it.call(it.special(cls, "__call__"), given)  # of its metaclass
     new = lineage.find(cls.classes, "__new__")[0]
     if new is MISSING:
         instance = blank(it, cls)
@@ -117,6 +119,11 @@ def _initialise_fields(it: Interpreter, instance: Instance, cls: Class, order: l
         value = values[name] if name in values else default_of(it, field)
         if value != NO_DEFAULT and not field.attributes["only_for_init"]:
             it.heap.store(instance.attributes, name, value)
+    hooks = (
+        (lineage.find(cls.classes, name) for name in ("__setattr__", *fields)) if cls.scope.module.in_project else ()
+    )
+    if any(type(found) in (Function, Wrapped) and owner.scope.module.in_project for found, owner in hooks):
+        it.heap.forget(instance.attributes)  # the values went through the project's own setters
     if foreign is not None:
         _hand_on(it, instance, fields, foreign, given)
     if (finish := lineage.find(instance.cls.classes if instance.cls else [], "__post_init__")[0]) is not MISSING:

@@ -15,6 +15,7 @@ from .native import MAX_LENGTH, OBJECTS, compute
 from .values import (
     MISSING,
     Arguments,
+    Bound,
     Class,
     Hint,
     Instance,
@@ -25,6 +26,7 @@ from .values import (
     any_true,
     content,
     is_constant,
+    is_of_project,
     is_vague,
     negated,
 )
@@ -116,6 +118,8 @@ def equal(it: Interpreter, left: Value, right: Value) -> bool | None:
     left, right = content(left), content(right)
     if not is_definite(it, left) or not is_definite(it, right):
         return True if type(left) is Symbol and left == right else None
+    if type(left) is Bound and type(right) is Bound:
+        return left is right or None
     if isinstance(left, tuple) and isinstance(right, tuple):
         return len(left) == len(right) and all_true(equal(it, *pair) for pair in zip(left, right))
     if type(left) is type(right) and type(left) in (Items, Table, Hint, Instance):
@@ -239,6 +243,9 @@ def arithmetic(it: Interpreter, op: ast.operator, left: Value, right: Value) -> 
         return Items(left, True) if left.open else Items([*left, *right], right.open)
     if it.wording and kind in (ast.Add, ast.Mod) and isinstance(left, str) and is_vague(right):
         return f"{left}…"
+    if is_of_project(left) and left.cls.members is None and it.strict:  # its class's operator may change it
+        it.heap.forget(left.attributes)
+        it.heap.forget(left)
     function = ARITHMETIC.get(kind) or _OTHERS.get(kind)
     if function is None or _may_explode(kind, content(left), content(right)):
         return UNKNOWN

@@ -65,9 +65,10 @@ class Project:
     def has(self, name: str) -> bool:
         return has_module(name, self.folders)
 
-    def add_folder(self, folder: str) -> None:
+    def add_folder(self, folder: str, first: bool = False) -> None:
         if looks.isdir(folder):
-            self.folders.append(os.path.relpath(folder) if folder.startswith(os.getcwd()) else folder)
+            shown = os.path.relpath(folder) if folder.startswith(os.getcwd()) else folder
+            self.folders.insert(0 if first else len(self.folders), shown)
 
     def name_in(self, it: Interpreter, module: Module, name: str, place: Location, frame: Frame) -> Value:
         """Returns what `from module import name` gives."""

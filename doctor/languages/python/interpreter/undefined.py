@@ -1,4 +1,4 @@
-"""Decides whether a name that the project reads, and that was not seen to be bound, is a NameError."""
+"""Decides whether a name, attribute or key that was not seen to be set is really missing, or only our gap."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from ....core.model import UNKNOWN
+from ..syntax import dotted, subscript
 from .values import Frame, Value
 
 if TYPE_CHECKING:
@@ -17,13 +18,14 @@ if TYPE_CHECKING:
 _SUPPLIED = """aiter anext BaseExceptionGroup EncodingWarning ExceptionGroup frozendict PythonFinalizationError sentinel
     WindowsError copyright credits display get_ipython help license profile snakemake"""
 _BINDS_IN_ITS_FILE = frozenset(["exec", "globals", "locals", "modules"])
+_SETS_ON_ITS_CALLER = frozenset(["_getframe", "currentframe", "store_attr"])
 _BINDS_ANYWHERE = frozenset(["__builtins__", "builtins", "f_globals", "install"])  # as in `gettext.install()`
 
 
 def missing_name(it: Interpreter, name: str, frame: Frame) -> Value:
     """Fails only for a name that no scope around it binds anywhere, so that nothing depends on what was followed."""
     module = frame.module
-    if not module.in_project or not it.certain or it.is_loading or module.scope.open or module.exposed:
+    if not module.in_project or not it.certain or it.is_loading or module.scope.open:
         return UNKNOWN
     if name.startswith("_") or name in _SUPPLIED.split() or module.path not in it.project.files:
         return UNKNOWN
@@ -36,6 +38,26 @@ def missing_name(it: Interpreter, name: str, frame: Frame) -> Value:
             return UNKNOWN
     it.inputs.not_among(name, bound)
     return it.fail("NameError", f"name '{name}' is not defined", sure=True)
+
+
+def is_set_nowhere(it: Interpreter, name: Value, *places: str) -> bool:
+    """Whether no line of the project's sets it, as a "key", as an "attribute" or on "self"."""
+    trees = list(map(it.project.parse, it.project.files)) if it.project.folders else []
+    if places != ("key",) and ("__" in name or any(_words_in(tree) & _SETS_ON_ITS_CALLER for tree in trees)):
+        return False
+    return not any((place, name) in _set_in(tree) for tree in trees for place in places)
+
+
+@lru_cache(maxsize=256)
+def _set_in(tree: ast.Module) -> set[tuple[str, object]]:
+    found: set[tuple[str, object]] = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+            found.add(("self" if dotted(node.value) == "self" else "attribute", node.attr))
+        elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+            key = subscript(node)
+            found.update([("key", key.value)] if isinstance(key, ast.Constant) else [])
+    return found
 
 
 def _functions_around(frame: Frame | None) -> Iterator[ast.AST]:

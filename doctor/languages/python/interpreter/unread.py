@@ -7,8 +7,9 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, FrozenSet, Optional
 
 from ....core.model import UNKNOWN, Symbol
+from .effects import forget_effects, open_registries
 from .lazy import MUTATORS, split
-from .values import Arguments, Bound, Class, Function, Instance, Items, Value
+from .values import Arguments, Bound, Class, Function, Instance, Items, Table, Value
 
 if TYPE_CHECKING:
     from .core import Interpreter
@@ -17,6 +18,10 @@ _Names = Optional[FrozenSet[str]]  # of attributes; None is all of them
 
 # Library functions that run the function they are given.
 _RUNNERS = (".spawn", ".notebook_launcher", "fire.Fire", "typer.run", "app.run", ".launch")
+_IMPORTERS = (".import_module", ".__import__", ".load_source", "runpy.run_path", "runpy.run_module")
+_PASSING_ON = ("builtins.filter", "builtins.map", "collections.", "functools.reduce", "itertools.", "types.", "random.")
+_METHODS_OF_CONTAINERS = ("builtins.dict.", "builtins.list.", "builtins.set.")  # called through their class
+_CHANGING_METHODS = frozenset([*MUTATORS.split("|"), "__delitem__", "__init__", "__setitem__"])
 _CHANGING_STANDARD = ("shuffle", "heappush", "heappop", "insort")
 _CHANGED = re.compile(rf"\.(\w+)(?=(?:\[.*\]|: .*)? *[-+*/|&]?=(?!=)|\.(?:{MUTATORS})\(|,.* = )")
 _METHOD = re.compile(r"\n    (?:async )?def (\w+)")
@@ -29,6 +34,10 @@ def call(it: Interpreter, target: Value, given: Arguments, method: str = "") -> 
     name = given.call.callee if given.call else target.name if type(target) is Symbol else ""
     if type(target) is Function:
         _change_all(it, given, _changed_by(target.name, target.home.module.text), target.name)
+        if it.strict:
+            forget_effects(it, target)
+    elif name.startswith(_METHODS_OF_CONTAINERS):
+        it.heap.forget(given.get(0) if name.rpartition(".")[2] in _CHANGING_METHODS else None)
     elif method in _functions_in(it.frame.module.text):
         _change_all(it, given, _changed_by(method, it.frame.module.text), method)
     elif _may_change_arguments(it, target, name, given):
@@ -36,10 +45,23 @@ def call(it: Interpreter, target: Value, given: Arguments, method: str = "") -> 
         for value in given.values():
             if type(value) is Instance and given.discarded:
                 it.recorder.assigned(value, "*", UNKNOWN)
+    if it.strict and it.frame.module.in_project:
+        if name.startswith(_PASSING_ON):
+            lose_items(it, given)
+        if name.endswith(_IMPORTERS) or method in ("exec_module", "load_module"):
+            open_registries(it)
     for value in given.values():
         for item in value if isinstance(value, (tuple, Items)) else [value]:
             _hand_over(it, item, name.endswith(_RUNNERS))
     return UNKNOWN
+
+
+def lose_items(it: Interpreter, given: Arguments) -> None:
+    """An unknown result may hold the very objects that the arguments hold, and through it they may be changed."""
+    for value in given.values():
+        held = value.attributes if type(value) is Instance else value
+        for item in held.values() if type(held) is Table else held if isinstance(held, (tuple, Items)) else [held]:
+            it.heap.lose(item)
 
 
 def _may_change_arguments(it: Interpreter, target: Value, name: str, given: Arguments) -> bool:

@@ -60,7 +60,6 @@ class Module:
     def __init__(self, name: str, path: str, package: str = "", via: tuple[Location, ...] = (), text: str = "") -> None:
         self.name, self.path, self.package, self.via, self.text = name, path, package, via, text
         self.in_project = True
-        self.exposed = False  # its `__dict__` has been handed out
         self.scope = Frame(self)
 
 
@@ -209,6 +208,11 @@ def is_constant(value: Value) -> bool:
 def is_vague(value: Value) -> bool:
     """Whether nothing is known of it, not even its type."""
     return value is UNKNOWN or (type(value) is Instance and value.cls is None and not value.kind)
+
+
+def is_of_project(value: Value) -> bool:
+    """Whether it is an object of one of the project's own classes."""
+    return type(value) is Instance and value.cls is not None and value.cls.scope.module.in_project
 
 
 def same(first: Value, second: Value) -> bool:

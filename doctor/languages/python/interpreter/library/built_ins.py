@@ -11,13 +11,14 @@ import shlex
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
+from itertools import combinations
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from packaging.version import Version
 
 from .....core.model import UNKNOWN, Symbol
-from .. import attributes, lineage, objects, texts
+from .. import attributes, lineage, objects, texts, unread
 from ..containers import iterate, make_set, update
 from ..errors import Raised, exception
 from ..native import compute, make_tuple
@@ -38,6 +39,7 @@ from ..values import (
     all_true,
     any_true,
     content,
+    is_of_project,
     is_vague,
     maybe,
 )
@@ -51,8 +53,6 @@ _PURE: dict[str, Callable[..., Any]] = {
     **{f"math.{name}": getattr(math, name) for name in ("ceil", "floor", "sqrt", "log", "log2", "isfinite", "isnan")},
     **{f"operator.{name}": getattr(operator, name) for name in ("lt", "le", "eq", "ne", "ge", "gt")},
     **{f"os.path.{name}": getattr(os.path, name) for name in ("join", "dirname", "basename", "splitext", "normpath")},
-    "os.path.abspath": str,  # relative paths are resolved later, from the launch's folder
-    "os.path.realpath": str,
     "os.path.expanduser": os.path.expanduser,
     "os.fspath": os.fspath,
     "datetime.timedelta": timedelta,
@@ -74,7 +74,10 @@ def _pure(function: Callable[..., Any], it: Interpreter, given: Arguments) -> Va
     if function is ast.literal_eval and len(str(given.get(0))) > 1000:  # Python 3.8 complains aloud of deep nesting
         it.may_raise()
         return UNKNOWN
-    return compute(it, function, given)
+    result = compute(it, function, given)
+    if result is UNKNOWN and function in (sorted, min, max) and it.strict and it.frame.module.in_project:
+        unread.lose_items(it, given)
+    return result
 
 
 MODELS.update({name: partial(_pure, function) for name, function in _PURE.items()})
@@ -165,7 +168,14 @@ def _enumerate(it: Interpreter, given: Arguments) -> Value:
 @MODELS.add("builtins.zip")
 def _zip(it: Interpreter, given: Arguments) -> Value:
     columns = [iterate(it, value) for value in given.args]
-    return UNKNOWN if given.more_args else Items(zip(*columns), any(column.open for column in columns), "iterator")
+    shares_iterator = any(
+        getattr(one, "kind", "") == "iterator" and one is other for one, other in combinations(given.args, 2)
+    )
+    return (
+        UNKNOWN
+        if given.more_args or shares_iterator
+        else Items(zip(*columns), any(column.open for column in columns), "iterator")
+    )
 
 
 @MODELS.add("builtins.reversed")
@@ -194,7 +204,7 @@ def _next(it: Interpreter, given: Arguments) -> Value:
     items = given.get(0)
     if type(items) is Items and it.heap.is_exact(items) and (items or (not items.open and given.args[1:])):
         return items.pop(0) if items else given.args[1]
-    it.heap.forget(items)
+    it.heap.forget(items.attributes if is_of_project(items) else items)
     it.may_raise()
     return UNKNOWN
 
@@ -217,14 +227,27 @@ def _getattr(it: Interpreter, given: Arguments) -> Value:
         it.may_raise()
         if type(owner) in (Table, Items):  # the attribute is a method, which may change it
             it.heap.lose(owner)
+        elif it.strict and _has_own_methods(owner):
+            it.heap.forget(owner.attributes)
         return UNKNOWN
     if len(given.args) == 2:
         _require_in_module(it, owner, name)
         return it.attribute(owner, name)
-    value = attributes.optional(it, owner, name)
+    try:
+        value = attributes.optional(it, owner, name)
+    except Raised as error:  # in a property
+        if lineage.is_instance(error.value, Symbol("builtins.AttributeError")) is False:
+            raise
+        return UNKNOWN
     if value is MISSING:
         return given.get(2)
     return UNKNOWN if type(value) is Symbol and not is_definite(it, value) else value
+
+
+def _has_own_methods(owner: Value) -> bool:
+    """Whether it is an object of the project's with public methods, any of which may change it."""
+    names = owner.cls.scope.names if is_of_project(owner) else {}
+    return any(type(item) is Function and not name.startswith("_") for name, item in names.items())
 
 
 def _require_in_module(it: Interpreter, owner: Value, name: str) -> None:

@@ -144,6 +144,7 @@ def _of_items(it: Interpreter, items: Items, name: str, given: Arguments) -> Val
     first = given.get(0)
     if name in ("append", "extend", "add", "update"):
         more = Items([first]) if name in ("append", "add") else iterate(it, first)
+        more.open |= bool(given.args[1:])
         if items.kind == "set":
             merged = make_set(it, Items([*items, *more], more.open))
             more = Items(

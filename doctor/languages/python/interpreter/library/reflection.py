@@ -48,7 +48,6 @@ MODELS.update(
             lambda _it, given: given.get(0),
         ),
         "contextlib.contextmanager": lambda _it, given: given.get(0),
-        "functools.update_wrapper": lambda _it, given: given.get(0),
         "functools.wraps": lambda _it, given: Bound(Symbol("functools.<wraps>"), given.get(0)),
         "functools.cached_property": lambda _it, given: Wrapped("cached_property", given.get(0)),
         "typing.cast": lambda _it, given: given.get(1),
@@ -62,6 +61,11 @@ def _wraps(_it: Interpreter, given: Arguments) -> Value:
     if type(wrapper) is Function:
         wrapper.attributes.update(__wrapped__=wrapped, __name__=getattr(wrapped, "name", UNKNOWN))
     return wrapper
+
+
+@MODELS.add("functools.update_wrapper")
+def _update_wrapper(it: Interpreter, given: Arguments) -> Value:
+    return _wraps(it, Arguments([given.get(1, "wrapped"), given.get(0, "wrapper")]))
 
 
 @MODELS.add("functools.lru_cache", "functools.cache")
@@ -184,7 +188,7 @@ def _fields(_it: Interpreter, given: Arguments) -> Value:
 @MODELS.add("dataclasses.asdict")
 def _asdict(it: Interpreter, given: Arguments) -> Value:
     fields = _fields(it, given)
-    if fields is UNKNOWN:
+    if fields is UNKNOWN or given.keywords:
         return UNKNOWN
     values = {item.attributes["name"]: it.attribute(given.args[0], item.attributes["name"]) for item in fields}
     return Table(
@@ -316,7 +320,7 @@ def _copied(it: Interpreter, value: Value, done: dict[int, Value] | None) -> Val
     elif type(value) is Items:
         copy = inner = Items(value, value.open, value.kind)
     else:
-        return value
+        return tuple(_copied(it, item, done) for item in value) if type(value) is tuple and done is not None else value
     it.spend(len(inner))
     if done is not None:
         done[id(value)] = copy

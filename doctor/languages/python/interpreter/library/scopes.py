@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 from typing import TYPE_CHECKING
 
 from .....core.errors import InputError
 from .....core.model import UNKNOWN
+from ..attributes import GLOBALS
 from ..containers import update
 from ..surroundings import Models
 from ..values import Arguments, Frame, Instance, Items, Module, Table, Value, content, is_constant
@@ -16,7 +18,6 @@ if TYPE_CHECKING:
     from ..core import Interpreter
 
 MODELS = Models()
-_GLOBALS = "builtins.<globals>"
 
 
 def _open_names(it: Interpreter, scope: Frame) -> Value:
@@ -41,7 +42,7 @@ def _globals(it: Interpreter, _given: Arguments) -> Value:
     module = it.frame.module
     if not module.in_project or not it.strict:
         return _open_names(it, module.scope)
-    return Instance(kind=_GLOBALS, attributes={"scope": module.scope})
+    return Instance(kind=GLOBALS, attributes={"scope": module.scope})
 
 
 def _scope(given: Arguments) -> Frame:
@@ -49,7 +50,7 @@ def _scope(given: Arguments) -> Frame:
     return scope
 
 
-@MODELS.add(f"{_GLOBALS}.__contains__")
+@MODELS.add(f"{GLOBALS}.__contains__")
 def _has(it: Interpreter, given: Arguments) -> Value:
     scope, name = _scope(given), content(given.get(1))
     if not isinstance(name, str) or (name not in scope.names and scope.open):
@@ -58,7 +59,7 @@ def _has(it: Interpreter, given: Arguments) -> Value:
     return name in scope.names
 
 
-@MODELS.add(f"{_GLOBALS}.get")
+@MODELS.add(f"{GLOBALS}.get")
 def _get(it: Interpreter, given: Arguments) -> Value:
     present = _has(it, given)
     if present is UNKNOWN:
@@ -66,12 +67,15 @@ def _get(it: Interpreter, given: Arguments) -> Value:
     return _scope(given).names[content(given.args[1])] if present else given.get(2, default=None)
 
 
-@MODELS.add(f"{_GLOBALS}.__getitem__")
+@MODELS.add(f"{GLOBALS}.__getitem__")
 def _get_item(it: Interpreter, given: Arguments) -> Value:
-    return _get(it, Arguments([*given.args, UNKNOWN]))
+    if _has(it, given) is False:
+        name, is_other = content(given.args[1]), _scope(given) is not it.frame.module.scope
+        return UNKNOWN if name.startswith("__") else it.fail("KeyError", repr(name), sure=is_other)
+    return _get(it, given)
 
 
-@MODELS.add(f"{_GLOBALS}.__setitem__")
+@MODELS.add(f"{GLOBALS}.__setitem__")
 def _set_item(it: Interpreter, given: Arguments) -> None:
     name = content(given.get(1))
     if isinstance(name, str):
@@ -80,7 +84,7 @@ def _set_item(it: Interpreter, given: Arguments) -> None:
         _open_names(it, _scope(given))
 
 
-@MODELS.add(f"{_GLOBALS}.update")
+@MODELS.add(f"{GLOBALS}.update")
 def _update(it: Interpreter, given: Arguments) -> None:
     more = Table()
     update(it, more, given.get(1, default=()))
@@ -89,12 +93,21 @@ def _update(it: Interpreter, given: Arguments) -> None:
         _set_item(it, Arguments([given.args[0], name, value]))
 
 
-@MODELS.add(f"{_GLOBALS}.items", f"{_GLOBALS}.keys", f"{_GLOBALS}.values", f"{_GLOBALS}.copy")
-def _listed(_it: Interpreter, _given: Arguments) -> Value:
-    return UNKNOWN
+def _listed(method: str, it: Interpreter, given: Arguments) -> Value:
+    """Another module has run to its end, so its names are known."""
+    scope = _scope(given)
+    return (
+        it.apply(it.attribute(Table(scope.names, scope.open), method))
+        if scope is not it.frame.module.scope
+        else UNKNOWN
+    )
 
 
-@MODELS.add(f"{_GLOBALS}.__getattr__", f"{_GLOBALS}.<escaped>")
+MODELS.update({f"{GLOBALS}.{name}": partial(_listed, name) for name in ("copy", "items", "keys", "values")})
+MODELS[f"{GLOBALS}.__iter__"] = partial(_listed, "keys")
+
+
+@MODELS.add(f"{GLOBALS}.__getattr__", f"{GLOBALS}.<escaped>")
 def _other_use(it: Interpreter, given: Arguments) -> Value:
     return _open_names(it, _scope(given))
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from packaging.utils import canonicalize_name
 
+from .....core import looks
 from .....core.model import UNKNOWN, Setting, Symbol
 from .....knowledge.libraries import module_of
 from ...syntax import absolute_module
@@ -120,7 +123,7 @@ def load_dotenv(it: Interpreter, given: Arguments) -> Value:
 @MODELS.add("sys.path.append", "sys.path.insert")
 def _extend_path(it: Interpreter, given: Arguments) -> None:
     if given.args and isinstance(given.args[-1], str) and it.frame.module.in_project:
-        it.project.add_folder(given.args[-1])
+        it.project.add_folder(given.args[-1], first=len(given.args) == 2 and given.args[0] == 0)
 
 
 MODELS["contextlib.suppress"] = lambda *_: Instance(kind="contextlib.suppress")
@@ -231,12 +234,17 @@ def _is_file(it: Interpreter, given: Arguments) -> Value:
     return False if _is_folder(it, given) is True else _exists(it, given)
 
 
-@MODELS.add("pathlib.Path.absolute", "pathlib.Path.resolve")
-def _absolute(it: Interpreter, given: Arguments) -> Value:
+def _absolute(follows_links: bool, kind: Callable[[str], Value], it: Interpreter, given: Arguments) -> Value:
     path = given.get(0)
-    return (
-        PurePath(os.path.abspath(os.path.join(it.surroundings.folder, path))) if isinstance(path, PurePath) else UNKNOWN
-    )
+    if not isinstance(path, (str, PurePath)) or "\0" in str(path):
+        return UNKNOWN
+    full = os.path.abspath(os.path.join(it.surroundings.folder, path))
+    return kind(looks.realpath(full) if follows_links else full)
+
+
+MODELS["os.path.abspath"], MODELS["os.path.realpath"] = partial(_absolute, False, str), partial(_absolute, True, str)
+MODELS["pathlib.Path.absolute"] = partial(_absolute, False, PurePath)
+MODELS["pathlib.Path.resolve"] = partial(_absolute, True, PurePath)
 
 
 @MODELS.add("pathlib.Path.expanduser")
@@ -269,11 +277,19 @@ def _read_text(it: Interpreter, given: Arguments) -> Value:
 
 @MODELS.add(f"{_FILE}.read")
 def _read(_it: Interpreter, given: Arguments) -> Value:
-    return text_of(given.args[0]) if len(given.args) == 1 else UNKNOWN
+    text = text_of(given.args[0])
+    return text if len(given.args) == 1 else UNKNOWN
+
+
+@MODELS.add(f"{_FILE}.readline", f"{_FILE}.readlines", f"{_FILE}.seek", f"{_FILE}.__iter__", f"{_FILE}.<escaped>")
+def _move_in(_it: Interpreter, given: Arguments) -> Value:
+    text_of(given.args[0])
+    return UNKNOWN
 
 
 def text_of(source: Value) -> Value:
-    """Returns the text of an open file, or the text itself."""
+    """Returns the text of an open file, or the text itself. What is then left in the file is unknown."""
     if type(source) is Instance and source.kind == _FILE:
-        return source.attributes["text"]
+        text, source.attributes["text"] = source.attributes["text"], UNKNOWN
+        return text
     return source if isinstance(source, str) else UNKNOWN
