@@ -20,7 +20,7 @@ from .files.findings import Files
 from .host.faults import HostFaults
 from .host.findings import HostReady
 from .installer import with_companions
-from .installs import after_installs
+from .installs import after_edits, after_installs
 from .interface import Check, Context, Verdict
 from .link.findings import Links
 from .pins import ProjectPins, minding_pins
@@ -117,7 +117,8 @@ def _verdict(run: Run, checks: Sequence[Check], context: Context) -> Verdict:
     reported = {os.path.normpath(finding.subject) for finding in found if finding.kind == "file"}
     unchecked = [item for item in unchecked if item.what not in reported]
     found, replaced = after_installs(without_repeats(found, context.rules), run, context.environment)
-    return Verdict(tuple(found), (*unchecked, *replaced), tuple(sorted(undecided)), tuple(configs_read(run)))
+    found, edited = after_edits(found, run)
+    return Verdict(tuple(found), (*unchecked, *replaced, *edited), tuple(sorted(undecided)), tuple(configs_read(run)))
 
 
 def _added(

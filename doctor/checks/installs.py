@@ -1,10 +1,13 @@
-"""A run that installs packages first does not meet the environment as it is now."""
+"""A run that first installs packages, or edits files, does not meet them as they are now."""
 
 from __future__ import annotations
+
+import os
 
 from packaging.utils import canonicalize_name
 
 from ..core.model import Environment, Finding, Install, Run, Unchecked
+from ..run.unread import configs_read
 from .requirements import in_force, is_met
 
 
@@ -24,6 +27,15 @@ def after_installs(found: list[Finding], run: Run, environment: Environment) -> 
         why = "it may change any package, so errors about packages count as warnings"
         unchecked.append(Unchecked(f"the install in {blind.location or 'the launch command'}", why))
     return found, unchecked
+
+
+def after_edits(found: list[Finding], run: Run) -> tuple[list[Finding], list[Unchecked]]:
+    """Drops the findings that lie in a file which the job changes before the launch, and says which files."""
+    edited = set(run.launch.written_files)
+    read = [*run.code.files, *configs_read(run), *(place.file for finding in found for place in finding.locations)]
+    stale = [file for file in dict.fromkeys(read) if os.path.abspath(file) in edited]
+    found = [finding for finding in found if not any(place.file in stale for place in finding.locations)]
+    return found, [Unchecked(file, "the job changes it before the launch") for file in stale]
 
 
 def _changes(install: Install, environment: Environment) -> bool:

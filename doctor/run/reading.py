@@ -214,7 +214,7 @@ class Reading(Surroundings):
         self._tested.add(full)
         if not self.launch.words or "\0" in path or (self.written.has_moved and not os.path.isabs(path)):
             return None
-        if self.written.may_have_removed:
+        if self.written.may_have_removed or self.written.is_there("file", path):
             return None
         if not path.lower().endswith(_READ):
             return (self.runs_here and looks.exists(full)) or None

@@ -47,7 +47,7 @@ class Written:
             self._handed.update(above for path in paths for above in self._from(path))
 
     def may_have_changed(self, path: str) -> bool:
-        return not self._files.isdisjoint([self.path_of(path), None])
+        return not self._files.isdisjoint([*self._from(path), None])
 
     def is_there(self, kind: str, path: str) -> bool:
         """Whether the run has made what a use of that kind needs."""

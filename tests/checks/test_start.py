@@ -110,6 +110,15 @@ def test_a_folder_that_only_shares_a_packages_name_is_not_the_module(env):
         ("mkdir -p logs", "import os\nos.listdir('out')", {"file-not-found": "error"}),
         ("echo 1 > a.txt", "open('a.txt')", {}),
         ("echo 1 >> b.txt 2>&1", "open('a.txt')", {"file-not-found": "error"}),
+        ("for n in 1; do echo $n; done > a.txt", "open('a.txt')", {}),
+        ("sed -i s/1/2/ t.py", "assert 1 == 2", {}),
+        ("sed s/1/2/ t.py", "assert 1 == 2", {"refused-by-project": "error"}),
+        ("rm -rf j.sh", "import os\nassert not os.path.exists('j.sh')", {}),
+        ("echo 4 | xargs -I@ python t.py @\nexit", "import sys\nint(sys.argv[1])", {}),
+        ("echo 4 | xargs -n1 python t.py\nexit", "import sys\nint(sys.argv[1])", {}),
+        ("IFS=,\nG=0,1\nN=$G", "import sys\nint(sys.argv[1])", {}),
+        ('N=x\nname=$(echo N)\neval $name="4"', "import sys\nint(sys.argv[1])", {}),
+        ("if [ -f a.txt ]; then python t.py; fi\nexit", "open('a.txt')", {}),
         ("declare -i N=2*4", "import sys\nassert sys.argv[1] == '8'", {}),
         ("python t.py\n  trainer.epochs=3\nexit", "", {"shell-flags-cut-off": "warning"}),
         ("if which x; then python t.py ${a.b}; fi", "", {"shell-bad-substitution": "warning"}),
@@ -117,6 +126,11 @@ def test_a_folder_that_only_shares_a_packages_name_is_not_the_module(env):
 )
 def test_what_the_job_does_first(env, job, script, expected):
     assert severities("j.sh", {"j.sh": f"{job}\npython t.py $N\n", "t.py": script}, python=env) == expected
+
+
+def test_a_sourced_file_gets_its_arguments(env):
+    files = {"j.sh": "source e.sh 4\npython t.py $N", "e.sh": "N=${1:-x}", "t.py": "import sys\nint(sys.argv[1])"}
+    assert severities("bash j.sh", files, python=env) == {}
 
 
 def test_a_launchers_config_must_be_there(env):

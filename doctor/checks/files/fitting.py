@@ -92,6 +92,8 @@ def _lora_targets(opening: Opening, model: ModelFolder, code: str) -> Iterator[F
     if any(item.name.endswith(".target_modules") for item in facts.run.code.assignments) or "all-linear" in targets:
         return
     parts = {part for name in model.weights.tensors for part in name.split(".")}
+    parts |= {item.name.rpartition(".")[2] for item in facts.run.code.assignments}  # the script may add a module
+    parts |= {str(call.args[0]) for call in facts.calls.matching(["**.add_module"]) if call.args}
     if not any(name in parts or name in _HEADS or re.search(rf"self\.{re.escape(name)}\b", code) for name in targets):
         layers = {name.split(".")[-2] for name, item in model.weights.tensors.items() if "." in name and item.shape[1:]}
         yield _lacks(

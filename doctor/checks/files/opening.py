@@ -90,7 +90,7 @@ class Opening:
         path = path or self.path
         if looks.islink(path):
             yield from self.problems({path: Damaged("is a link to nothing")})
-        elif self.use.certain and self.is_final:
+        elif self.use.certain and self.is_final and not self.facts.run.launch.conditional:
             yield self.finding("file-not-found", f"there is no {path}", what=what)
         elif self.use.certain and self.facts.run.launch.named and not (self.use.may_be_made and self._is_output(path)):
             hope = "an earlier call may make it" if self.use.may_be_made else "check on the machine that trains"

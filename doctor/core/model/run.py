@@ -68,7 +68,7 @@ class Launch:
     same_environment: bool = True  # False when a wrapper or an earlier step may change what is installed or on PATH
     prepared: bool = False  # an earlier command may have made files that are not here yet
     made_folders: tuple[str | None, ...] = ()  # by an earlier `mkdir`
-    written_files: tuple[str, ...] = ()  # by an earlier redirection
+    written_files: tuple[str, ...] = ()  # written or removed by an earlier command
     conditional: bool = False  # it stands in a branch or a loop of the shell
     wrapped: bool = False  # mpirun, ssh or the like starts it, perhaps on several hosts
     named: bool = True  # False for what was only found in a folder

@@ -141,10 +141,17 @@ class _Expansion:
             self.add_values(self.state.values[name], quoted)
         elif (missing and action == "-") or (not missing and action == "+"):
             self.read(other[1:-1] if quoted and re.fullmatch(r'"[^"]*"', other) else other, quoted)
-        elif values is None:
+        elif values is None or self.depends_on_separators(values, quoted, joins="*" in (name, index)):
             self.add(hole(text))
         elif action != "+":
             self.add_values(values, quoted)
+
+    def depends_on_separators(self, values: tuple[str, ...], quoted: bool, joins: bool) -> bool:
+        """Whether the script has set IFS, so that these values may be split or joined otherwise than by default."""
+        separators = "".join(self.state.values.get("IFS", ()))
+        if not separators or (not joins and (quoted or not self.split)):
+            return False
+        return joins or any(letter in "".join(values) for letter in (separators if known(separators) else "") + " ")
 
     def trimmed(self, text: str) -> str | None:
         """`${1#*=}`, `${file%.yaml}` and their longest forms."""

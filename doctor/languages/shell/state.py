@@ -57,7 +57,8 @@ class State:
         if self.arguments is None or name in ("@", "*"):
             return self.arguments
         position = len(self.arguments) if name == "#" else int(name[:9])
-        if any(opaque(text) and re.search("[@*]", shown(text)) for text in self.arguments[:position]):
+        may_be_several = position > len(self.arguments) and any(map(opaque, self.arguments))
+        if may_be_several or any(opaque(text) and re.search("[@*]", shown(text)) for text in self.arguments[:position]):
             return (hole(f"${name}"),)
         return (str(position),) if name == "#" else self.arguments[position - 1 : position]
 

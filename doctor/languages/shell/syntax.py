@@ -178,7 +178,8 @@ class _Parser:
         node = self.compound()
         rest = self.command(required=node is None)  # after a compound command, its redirections
         self.depth -= 1
-        return Negation(node or rest) if negated else node or rest
+        whole = Group((rest, node)) if node and rest.outputs else node or rest
+        return Negation(whole) if negated else whole
 
     def compound(self) -> Node | None:
         if self.accept("("):

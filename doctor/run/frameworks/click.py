@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from ...core.model import UNKNOWN, Symbol
 from ...languages.python.interpreter.containers import iterate
 from ...languages.python.interpreter.errors import Raised, exception
+from ...languages.python.interpreter.undefined import mentions
 from ...languages.python.interpreter.values import Arguments, Bound, Function, Instance, Items, Table, Value
 from .interface import Framework, reading_of
 
@@ -157,7 +158,7 @@ def run(it: Interpreter, command: Command, given: Arguments) -> Value:
     """Runs a command as a program's main function, which never returns."""
     reading, stated = reading_of(it), given.get(0, "args", None)
     shown, hidden = reading.without_hidden(words := reading.arguments(it) if stated is None else iterate(it, stated))
-    by_variables = "auto_envvar_prefix" in given.keywords or "default_map" in given.keywords
+    by_variables = "auto_envvar_prefix" in given.keywords or mentions(it, "default_map")
     _invoke(it, command, Items(shown, words.open or by_variables), hidden)
     if given.keywords.get("standalone_mode", True) is True and it.strict:
         raise Raised(it, exception("SystemExit", 0))

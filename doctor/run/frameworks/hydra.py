@@ -66,6 +66,8 @@ def _config(it: Interpreter, function: Value, folder: Value, name: Value, versio
         return _not_read(it, "its name or folder is not known here")
     if any("config_store" in item.module or item.module.startswith("hydra_zen") for item in it.recorder.imports):
         return _not_read(it, "the project adds structured configs to it")
+    if any(path.endswith((".yaml", ".yml")) for path in reading.launch.written_files):
+        return _not_read(it, "the job writes a config before it starts")
     home = function.home.module.path if type(function) is Function else it.frame.module.path
     typed = reading.launch.arguments if _is_as_typed(it) else words
     stated = {word: Setting(UNKNOWN, text, reading.launch.location) for word, text in zip(words, typed)}

@@ -19,7 +19,7 @@ from ...core.model import UNKNOWN, Setting, Symbol
 from ...languages.python.interpreter.containers import iterate, lookup, store
 from ...languages.python.interpreter.library.system import FileText, text_of
 from ...languages.python.interpreter.native import lifted
-from ...languages.python.interpreter.operators import find_key
+from ...languages.python.interpreter.operators import contains, find_key
 from ...languages.python.interpreter.recorder import freeze
 from ...languages.python.interpreter.values import (
     MISSING,
@@ -31,6 +31,7 @@ from ...languages.python.interpreter.values import (
     content,
     is_constant,
     is_vague,
+    maybe,
 )
 from .documents import loaded, offer
 from .interface import Framework, reading_of
@@ -195,7 +196,23 @@ def _create(it: Interpreter, given: Arguments) -> Value:
     return make(it, _portable(it, source)) if type(content(source)) in (Table, Items) else UNKNOWN
 
 
-@MODELS.add(f"{_API}.merge", f"{_API}.unsafe_merge")
+@MODELS.add(f"{DICT}.__contains__")
+def _contains(it: Interpreter, given: Arguments) -> Value:
+    """A key whose value is still to be given does not count."""
+    tree, key = content(given.args[0]), content(given.get(1))
+    if isinstance(key, str) and given.args[0].attributes["_raw"].get(key) == _MANDATORY and tree.get(key) is UNKNOWN:
+        return UNKNOWN  # it may have been given since
+    return maybe(contains(it, tree, key))
+
+
+@MODELS.add(f"{_API}.unsafe_merge")
+def _merge_in_place(it: Interpreter, given: Arguments) -> Value:
+    merged = _merge(it, given)
+    it.heap.forget(given.get(0))
+    return merged
+
+
+@MODELS.add(f"{_API}.merge")
 def _merge(it: Interpreter, given: Arguments) -> Value:
     trees = [_portable(it, value) for value in given.args]
     if given.more_args or not trees or type(trees[0]) is not Table:  # a schema first may convert and refuse values

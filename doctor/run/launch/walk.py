@@ -23,6 +23,7 @@ from ...languages.shell.line_ends import carriage_return
 from ...languages.shell.state import State
 from ...languages.shell.syntax import Command, commands, parse
 from ...languages.shell.words import NAME, Word, bad_substitutions, known, shown
+from .edits import edited_by
 from .installs import installs_in
 from .launchers import is_housekeeping, read_launch
 from .make import recipes
@@ -164,9 +165,11 @@ class Shell(Flow):
         return None
 
     def note_outputs(self, node: Command, words: Sequence[Word], state: State) -> None:
-        """Most commands may make anything. Of those that make no code, it is known what they make."""
-        for text in filter(known, (text for token in node.outputs for text in fields(token.text, state))):
-            self.written_files[os.path.abspath(state.path(text))] = None
+        """Most commands may make anything. Of some it is known what they make or change."""
+        redirected = filter(known, (text for token in node.outputs for text in fields(token.text, state)))
+        for text in (*redirected, *(edited_by(words) if words else ())):
+            if os.path.normpath(text) != os.curdir:
+                self.written_files[os.path.abspath(state.path(text))] = None
         if words and words[0].text == "mkdir":
             for text in (word.text for word in words[1:] if not word.text.startswith("-")):
                 self.made_folders[os.path.abspath(state.path(text)) if known(text) else None] = None
@@ -186,7 +189,13 @@ class Shell(Flow):
             self.jumps[name].append(self.fork(state))
             state.ended = True
         elif name == "eval":
-            state.same_environment &= all(known(word.text) for word in words)
+            if not all(known(word.text) for word in words):
+                state.same_environment = False
+                # It may fill in any empty variable and, where it assigns to an unknown name, any other.
+                assigns = any(not known(word.text.partition("=")[0]) and "=" in word.text for word in words)
+                for variable in [key for key, value in state.values.items() if assigns or not any(value)]:
+                    if variable.isidentifier() and variable not in state.exports:
+                        state.forget(variable, words[0].location)
             with self.following(words[0]):
                 self.text(" ".join(word.text for word in words[1:]), words[0].location, state)
         else:
@@ -214,7 +223,8 @@ class Shell(Flow):
         elif words[0].basename in _START_UP_FILES:
             state.same_environment = False
         else:
-            outer = state.values.get("BASH_SOURCE", ())
+            outer, arguments = state.values.get("BASH_SOURCE", ()), state.arguments
+            state.arguments = tuple(word.text for word in words[1:]) or arguments
             with self.following(words[0], state):
                 path = _path(words[0], state)
                 with self.inside(path), self.returning(state):
@@ -223,6 +233,7 @@ class Shell(Flow):
                     state.values["BASH_SOURCE"] = (_from_folder(path, state),)
                     self.text(text, Location(path, 1), state)
             state.values["BASH_SOURCE"] = outer
+            state.arguments = arguments if words[1:] else state.arguments
 
     def start(self, typed: Sequence[Word], state: State, stdin: Word | None = None) -> None:
         """Follow an external command through its wrappers to what it starts."""

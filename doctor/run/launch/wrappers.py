@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from ...core.model import Launch, Setting
 from ...knowledge.tables import table
 from ...languages.shell.state import State
-from ...languages.shell.words import NAME, Word, opaque, shown
+from ...languages.shell.words import NAME, Word, hole, opaque, shown
 from .launchers import launcher_options
 from .managers import enter_managed
 from .options import HIDDEN, Option, command_name, grammar, is_runnable, read_options, settings
@@ -111,7 +112,18 @@ def behind_unknown_wrapper(words: Sequence[Word], state: State) -> list[Word] | 
     if wrapper.basename not in data["keep_the_environment"]:
         state.elsewhere(wrapper.text, wrapper.location)
     state.outer = state.outer or Launch()  # it may start any number of processes
-    return inner
+    return _with_items(inner, words) if wrapper.basename in ("find", "parallel", "xargs") else inner
+
+
+def _with_items(command: Sequence[Word], whole: Sequence[Word]) -> list[Word]:
+    """Such a program puts each of its items in place of `{}`, or of the text after -I, or else at the end."""
+    options = " ".join(word.text for word in whole[: len(whole) - len(command)])
+    named = re.search(r" -I ?(\S+)", options)
+    mark = re.compile(re.escape(named[1]) if named else r"\{\d*[./]*\}")
+    kept = list(takewhile(lambda word: word.text not in (";", "+", ":::"), command))
+    if not any(mark.search(word.text) for word in kept):
+        return [*kept, Word(hole("$@"), whole[0].location)]
+    return [replace(word, text=mark.sub(lambda _: hole("$item"), word.text)) for word in kept]
 
 
 def _launch_among(words: Sequence[Word]) -> list[Word] | None:

@@ -36,6 +36,7 @@ _NAMED = 3  # the suspicion of an input that the message itself speaks of
 _ASKS_FOR_A_PACKAGE = re.compile(
     r"(?i)install|requir|import|need|not (found|available)|unavailable|no (module|package)"
 )
+_OF_STATE = ("AttributeError", "IndexError", "KeyError")
 _ASKS_FOR_MORE = re.compile("is missing the required|Field required")
 
 
@@ -82,7 +83,12 @@ class Blame:
         try:
             it.project.run(it, it.project.entry)
         except Raised as error:
-            if error.certain and not is_clean_exit(error) and type(error.value) is Instance:
+            if (
+                error.certain
+                and not is_clean_exit(error)
+                and type(error.value) is Instance
+                and not _is_stale(it, error)
+            ):
                 return _Outcome(it, error, _message(it, error))
         except (InputError, OutOfSteps, RecursionError):
             pass
@@ -128,6 +134,12 @@ class Blame:
             if on_the_way and _is_cured(outcome, error, other, key, seen[key]):
                 causes[key] = other
         return causes
+
+
+def _is_stale(it: Interpreter, error: Raised) -> bool:
+    """Whether the project tests, after training, some state that the training may have changed."""
+    about_state = error.written or getattr(error.value, "kind", "").endswith(_OF_STATE)
+    return it.has_trained and error.module.in_project and about_state
 
 
 def _source(error: Raised) -> str:

@@ -9,6 +9,7 @@ from ....core.model.shown import show
 from ....core.names import matches
 from ....knowledge.tables import table
 from . import unread
+from .effects import forget_effects
 from .errors import Raised
 from .recorder import freeze
 from .surroundings import Input
@@ -37,10 +38,15 @@ def call_from_project(
         return unread.call(it, UNKNOWN, given)
     _offer(it, callee, given)
     try:
-        return _call(it, target, owner, name, given)
+        result = _call(it, target, owner, name, given)
     except Raised as error:
         error.call = error.call or (place, callee)
         raise
+    if name and not is_own(target) and type(inner) is not Symbol:
+        for value in given.values():  # the method may have called it where that was not followed
+            forget_effects(it, value if type(value) is Function else None)
+        it.has_trained |= type(inner) is Function and callee in table("link")["runs_a_loop"]
+    return result
 
 
 def _offer(it: Interpreter, callee: str, given: Arguments) -> None:

@@ -44,6 +44,7 @@ class Interpreter:
         self.is_loading = False  # inside `loading`, which the run itself may never get to
         self.may_have_ended = False  # an undecided branch of a library has left the program without an error
         self.may_have_quit = False  # one of the project's has: what follows then either happens, or nothing is trained
+        self.has_trained = False  # a library has run a loop, in which hooks have changed more than was followed
         self.wording = False  # an error's message is being built, in which an unknown part becomes dots
         self.suspicious = False  # a fault was passed over because the reading is not strict
         self.handling: Raised | None = None

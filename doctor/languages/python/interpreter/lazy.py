@@ -24,6 +24,7 @@ MUTATORS = "add|append|clear|discard|extend|insert|pop|popitem|register\\w*|remo
 _DEFINITION = re.compile(r"(?:@.*\n(?:[\s)#].*\n|\n)*)*(?:async +def|def|(class)) +(\w+)")
 _METHOD = re.compile(r"(    @.*\n(?:(?!    (?:async def|def|class) ).*\n)*)?    (?:async )?def (\w+)")
 _CHANGED = re.compile(rf"(?<!\w)(\w+)(?=\[.*\] *=(?!=)|\.(?:{MUTATORS})\()")
+_STORED_IN, _HANDLED = re.compile(r"\A(\w+)[.\[]"), re.compile(r"(?<![\w.\"'])(\w+) *[.\[,)]")
 _WORD = re.compile(r"\w+")
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
@@ -78,16 +79,14 @@ class Statement:
             self._bound = [self.defines] if self.defines else list(_bound_by(self.nodes()))
         return self._bound
 
-    def changes(self, name: str) -> bool:
-        """Whether it may fill a container of that name, when the module is imported."""
-        if self.defines or not self.code:
-            return False
-        node = self.nodes()[-1] if self.nodes() else None
+    @cached_property
+    def filled(self) -> frozenset[str]:
+        """The names of the containers that it may fill when the module is imported."""
+        node = self.nodes()[-1] if self.code and not self.defines and self.nodes() else None
         if isinstance(node, (ast.Assign, ast.AnnAssign)):
-            return bool(re.match(rf"{name}\b[.\[]", self.code))
-        return not isinstance(node, (ast.Import, ast.ImportFrom)) and bool(
-            re.search(rf"(?<![\w.\"']){name}\b *[.\[,)]", self.code)
-        )
+            return frozenset(_STORED_IN.findall(self.code))
+        is_import = isinstance(node, (ast.Import, ast.ImportFrom))
+        return frozenset(_HANDLED.findall(self.code) if node and not is_import else ())
 
 
 def _parsed(text: str, line: int) -> list[ast.stmt]:
@@ -132,7 +131,7 @@ class Body:
             if binding and all(item.defines for item in binding):
                 found = [item for item in mentioning if item in binding or item.code.startswith(f"{name}.")]
             elif not all(item.is_import for item in binding):
-                found = [item for item in mentioning if item in binding or item.changes(name)]
+                found = [item for item in mentioning if item in binding or name in item.filled]
                 found += self._registered_in(name) if binding else []
             else:  # ms-swift takes the constructors off trl's trainers
                 found = [item for item in mentioning if item in binding or item.code.startswith(f"del {name}.")]

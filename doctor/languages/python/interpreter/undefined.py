@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 # Built into a newer Python than ours, or added by IPython, kernprof or Snakemake.
 _SUPPLIED = """aiter anext BaseExceptionGroup EncodingWarning ExceptionGroup frozendict PythonFinalizationError sentinel
     WindowsError copyright credits display get_ipython help license profile snakemake"""
+_NAMING_FIELDS = ("arg", "attr", "id", "module", "name")
 _BINDS_IN_ITS_FILE = frozenset(["exec", "globals", "locals", "modules"])
 _SETS_ON_ITS_CALLER = frozenset(["_getframe", "currentframe", "store_attr"])
 _BINDS_ANYWHERE = frozenset(["__builtins__", "builtins", "f_globals", "install"])  # as in `gettext.install()`
@@ -46,6 +47,11 @@ def is_set_nowhere(it: Interpreter, name: Value, *places: str) -> bool:
     if places != ("key",) and ("__" in name or any(_words_in(tree) & _SETS_ON_ITS_CALLER for tree in trees)):
         return False
     return not any((place, name) in _set_in(tree) for tree in trees for place in places)
+
+
+def mentions(it: Interpreter, word: str) -> bool:
+    """Whether the project's code that has run so far has that name, attribute or keyword."""
+    return any(word in _words_in(it.project.parse(path)) for path in it.project.files)
 
 
 @lru_cache(maxsize=256)
@@ -86,6 +92,6 @@ def _bound_in(scope: ast.AST) -> set[str]:
 
 @lru_cache(maxsize=256)
 def _words_in(tree: ast.Module) -> set[str]:
-    """Returns its names, its attributes and what it imports."""
-    parts = (getattr(node, field, None) for node in ast.walk(tree) for field in ("id", "attr", "name", "module"))
+    """Returns its names, attributes and keywords, and what it imports."""
+    parts = (getattr(node, field, None) for node in ast.walk(tree) for field in _NAMING_FIELDS)
     return {part for part in parts if isinstance(part, str)}

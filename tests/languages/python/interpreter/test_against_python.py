@@ -98,7 +98,13 @@ class Callback:
 
 class Loop:
     def __init__(self, callbacks):
-        self.callbacks = callbacks
+        self.callbacks, self.best = callbacks, None
+
+    def validate(self):
+        import threading
+        worker = threading.Thread(target=lambda: setattr(self, "best", 1))
+        worker.start()
+        worker.join()
 
     def fit(self):
         self.compute_loss(1, count=2)
@@ -165,6 +171,7 @@ WORKING = {
     "a helper that returns early": (
         "import os\ndef size():\n    if os.getpid():\n        return 1\n    return 0\nConfig(steps=size())"
     ),
+    "state after training": "from trainlib.hooks import Loop\nloop = Loop([])\nloop.validate()\nassert loop.best",
     "nothing to do": "import os\nif not os.path.exists('data'):\n    raise SystemExit(0)",
     "a name of an outer function": "def f():\n    size = 1\n    return lambda: [size for _ in 'a']\nf()()",
     "another kind of exists": "class Store:\n    exists = staticmethod(bool)\nassert Store().exists('key')",

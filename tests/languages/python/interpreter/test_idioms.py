@@ -112,6 +112,24 @@ a.ready = False
 getattr(a, os.sep and "build")()
 assert a.ready
 """,
+    "a value that is still to be given": """
+from omegaconf import OmegaConf
+config = OmegaConf.create({"size": "???"})
+if "size" not in config:
+    config.size = 3
+OmegaConf.unsafe_merge(config, {"rate": 1})
+config.size, config.rate
+""",
+    "defaults from a config": """
+import click
+def configure(context, _option, _value):
+    context.default_map = {"rate": "1"}
+@click.command()
+@click.option("--config", callback=configure, is_eager=True, expose_value=False)
+@click.option("--rate", required=True)
+def main(rate): pass
+main()
+""",
     "pairs from one iterator": "words = iter(['a', '1', 'b', '2'])\nfor key in words:\n    int(next(words))",
     "a list that grows in its loop": "work = [1]\nfor n in work:\n    work.extend([2] * (n == 1))\nassert n == 2",
 }

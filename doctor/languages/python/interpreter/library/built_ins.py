@@ -43,6 +43,7 @@ from ..values import (
     is_vague,
     maybe,
 )
+from .system import text_of
 
 if TYPE_CHECKING:
     from ..core import Interpreter
@@ -205,6 +206,7 @@ def _next(it: Interpreter, given: Arguments) -> Value:
     if type(items) is Items and it.heap.is_exact(items) and (items or (not items.open and given.args[1:])):
         return items.pop(0) if items else given.args[1]
     it.heap.forget(items.attributes if is_of_project(items) else items)
+    text_of(items)  # a file has moved on
     it.may_raise()
     return UNKNOWN
 
