@@ -45,10 +45,9 @@ def worded(item: Declared, environment: Environment) -> str:
 def requirement_for(top: str, environment: Environment) -> str | None:
     """Returns what to install for a module, or None if its package is unknown or comes from a URL."""
     name = package_of(top)
+    spellings = {name, f"{name}-headless", f"python-{name}", *({f"py{name}"} - relevant())}  # arrow is not pyarrow
     for item in environment.declared:
-        if item.name in (name, f"{name}-headless", f"python-{name}") or (
-            item.name == f"py{name}" and item.name not in relevant()
-        ):
+        if item.name in spellings:
             return None if item.specifier is None else f"{item.name}{item.specifier}"
     torch = environment.packages.get("torch")
     if paired := companion(name, torch.release if torch else None):

@@ -95,5 +95,5 @@ def _remedies(refusal: Refusal, wanted: str | None) -> Iterator[Remedy]:
         yield Remedy("Import or define that name.")
     elif changeable:
         yield Remedy(f"Change or drop {' or '.join(changeable)}.")
-    elif any(item.spelling.endswith("is a CPU build") for item in refusal.blamed.values()):
-        yield Remedy("Install a build of torch for your GPU, or check the environment of the machine that trains.")
+    elif "cuda" in refusal.blamed:
+        yield Remedy("Run it where a build of torch for GPUs finds as many as it needs, and check it there.")

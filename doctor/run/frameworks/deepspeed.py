@@ -44,12 +44,11 @@ def _collect(collector: Collector) -> None:
         return
     collector.entries.setdefault("ds", "")
     hjson = source not in read_as_json
+    path = meant_by(str(source.value), reading.taken)
     own_reader = hjson and source.certain and bool(collector.entries["ds"])
     if isinstance(source.value, dict):
         collector.add("ds", source)
-    elif config := read_named_config(
-        meant_by(str(source.value), reading.taken), reading.folder, reading.unchecked, hjson, unique=own_reader
-    ):
+    elif config := read_named_config(path, reading.folder, reading.unchecked, hjson, unique=own_reader):
         for name, setting in config.settings.items():
             collector.add(f"ds.{name}", replace(setting, certain=source.certain), nested=False)
     else:

@@ -32,6 +32,7 @@ from .slurm import directives, schedule
 from .wrappers import behind_unknown_wrapper, unwrap
 
 MAX_LAUNCHES = 2000
+_MAX_OUTPUTS = 100  # a job prepares its files first, and the later ones of a long sweep are its logs
 
 _PREFIX = re.compile(rf"{NAME}(\[[^\]]*\])?\+?=")
 _FLAG = re.compile(r"--[A-Za-z]|[+~]*\w+(\.\w+)+=|\+\+?\w+=")  # or one of Hydra's overrides
@@ -168,11 +169,12 @@ class Shell(Flow):
         """Most commands may make anything. Of some it is known what they make or change."""
         redirected = filter(known, (text for token in node.outputs for text in fields(token.text, state)))
         for text in (*redirected, *(edited_by(words) if words else ())):
-            if os.path.normpath(text) != os.curdir:
+            if os.path.normpath(text) != os.curdir and len(self.written_files) < _MAX_OUTPUTS:
                 self.written_files[os.path.abspath(state.path(text))] = None
         if words and words[0].text == "mkdir":
             for text in (word.text for word in words[1:] if not word.text.startswith("-")):
-                self.made_folders[os.path.abspath(state.path(text)) if known(text) else None] = None
+                is_kept = known(text) and len(self.made_folders) < _MAX_OUTPUTS
+                self.made_folders[os.path.abspath(state.path(text)) if is_kept else None] = None
 
     def internal(self, words: Sequence[Word], state: State) -> bool:
         """Run a function or a builtin. False for any other command."""
@@ -242,7 +244,7 @@ class Shell(Flow):
             self.note_stray_flag(words[0])
             return
         while words:
-            self.spend(len(words) + len(self.installs) + len(self.made_folders) + len(self.written_files))
+            self.spend(len(words) + len(self.installs))
             self.installs.update(dict.fromkeys(installs_in(words)))
             inner = unwrap(words, state)
             if inner is None and (self.subshell(words, state, stdin) or self.make(words, state)):

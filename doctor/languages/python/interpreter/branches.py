@@ -6,21 +6,20 @@ import ast
 from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
 from functools import lru_cache, partial
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
-from ....core.model import UNKNOWN, Symbol
+from ....core.model import UNKNOWN
 from ..syntax import recovers
 from . import lineage
 from .containers import iterate
 from .errors import Raised, is_clean_exit
 from .operators import truth
-from .values import MISSING, Bound, Frame, Instance, Items, Value, now
+from .required_paths import require_if_absent
+from .values import MISSING, Frame, Instance, Items, Value, now
 
 if TYPE_CHECKING:
     from .core import Interpreter
 
-_PATH_TESTS = ("exists", "is_dir", "is_file", "isdir", "isfile")
 _MAX_ROUNDS = 1000  # of a loop over known items in a library
 _MAX_REPEATS = 5  # of a library's loop over a range, such as that over a model's layers
 _MAX_BLURRING_ROUNDS = 3  # of a loop over what is not known
@@ -93,7 +92,7 @@ def run_if(it: Interpreter, node: ast.If, frame: Frame) -> Flow:
     if frame.module.in_project:
         it.recorder.undecided(node.test, node, frame)
     elif _only_raises(node.body):
-        _require_if_absent(it, node.test, frame)
+        require_if_absent(it, node.test, frame)
         it.may_raise()
         return it.execute(node.orelse, frame)
     elif _only_raises(node.orelse):
@@ -112,28 +111,8 @@ def run_if(it: Interpreter, node: ast.If, frame: Frame) -> Flow:
 
     flow = fork(it, [body, partial(it.execute, node.orelse, frame)], frame)
     if errors and errors[0].sure and errors[0].is_direct and not is_clean_exit(errors[0]):
-        _require_if_absent(it, node.test, frame)
+        require_if_absent(it, node.test, frame)
     return flow
-
-
-def _require_if_absent(it: Interpreter, refusing: ast.expr, frame: Frame) -> None:
-    if isinstance(refusing, ast.UnaryOp) and isinstance(refusing.op, ast.Not):
-        require_path(it, refusing.operand, frame)
-
-
-def require_path(it: Interpreter, test: ast.expr, frame: Frame) -> None:
-    """Where a test that must hold is one for a path, the run needs that path as it does a file that it opens."""
-    if not it.strict or it.catching or not isinstance(test, ast.Call):
-        return
-    if getattr(test.func, "attr", getattr(test.func, "id", "")) not in _PATH_TESTS:
-        return
-    target, path = it.evaluate(test.func, frame), None
-    if type(target) is Bound and target.args and isinstance(target.args[0], PurePath):
-        path = target.args[0]
-    elif type(target) is Symbol and target.name.startswith("os.path.") and test.args:
-        path = it.evaluate(test.args[0], frame)
-    if isinstance(path, (str, PurePath)):
-        it.surroundings.opened(it, str(path), "path")
 
 
 def _bypasses_wrapper(node: ast.If, frame: Frame) -> bool:

@@ -38,6 +38,7 @@ _SPECULATIVE_STEPS = 1_200  # for a call that may not be made, and is only follo
 _STEPS_PER_KEY = 300
 _MAX_RUNS = 20  # of one of the project's functions, which keeps the work in proportion to the code
 _SHORT, _MAX_SHORT_RUNS = 10, 300  # lines, and runs: such a function may register each model, or declare each flag
+_SHALLOW = 6  # calls deep, since each level of them would multiply the work
 _MAX_DEPTH = 48
 _MAX_RECURSION = 5  # enough for the code that walks a nested config
 
@@ -130,7 +131,7 @@ def _has_run_enough(it: Interpreter, function: Function) -> bool:
     if not it.frame.function:  # a call at the top of a module, such as of a decorator, is itself a piece of the code
         return False
     is_short = (function.node.end_lineno or 0) - function.node.lineno < _SHORT
-    most = _MAX_SHORT_RUNS if is_short and it.certain else _MAX_RUNS
+    most = _MAX_SHORT_RUNS if is_short and it.certain and it.depth < _SHALLOW else _MAX_RUNS
     limit = 1 if it.may_have_ended else most  # no error can be certain any more, so one look is enough
     return function.runs >= limit and (function.ran_for_certain or not it.certain)
 

@@ -26,14 +26,15 @@ class _Names(NamedTuple):
 
 def forget_effects(it: Interpreter, start: Value) -> None:
     """Makes unknown what a function or class may change around it, itself or through those that it names."""
-    functions = list(_functions_of(start))
+    functions, seen = list(_functions_of(start)), {id(start)}
     for function in functions:
         names = _names_in(function.node)
-        it.spend(len(names.used) // 8)
+        it.spend(1 + len(names.used))
         for name in names.used:
             scope = _scope_of(name, function.home)
             value = scope.names.get(name, MISSING)
-            functions += [other for other in _functions_of(value) if other not in functions]
+            functions += _functions_of(value) if id(value) not in seen else ()
+            seen.add(id(value))
             if name in names.rebound:
                 it.heap.store_name(scope, name, UNKNOWN)
             if name in names.changed and type(value) in (Module, Class):

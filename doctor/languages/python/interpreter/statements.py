@@ -14,6 +14,7 @@ from .branches import Flow
 from .containers import get_item, iterate, set_item, update
 from .errors import OutOfSteps, Raised, exception
 from .operators import arithmetic, truth
+from .required_paths import require_path
 from .values import MISSING, Class, Frame, Items, Table, Value
 
 if TYPE_CHECKING:
@@ -160,7 +161,7 @@ def _worded(it: Interpreter, node: ast.expr | None, frame: Frame) -> Value:
 def _assert(it: Interpreter, node: ast.Assert, frame: Frame) -> None:
     holds = truth(it, it.evaluate(node.test, frame))
     if holds is None and it.surroundings.constants.get("builtins.__debug__", True):
-        branches.require_path(it, node.test, frame)
+        require_path(it, node.test, frame)
     if holds is None or (holds is False and not it.surroundings.constants.get("builtins.__debug__", True)):
         it.may_raise()
     elif not holds and not it.strict:
