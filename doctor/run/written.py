@@ -37,9 +37,10 @@ class Written:
             self.anything = True
         self.has_moved |= name == "chdir"
         self.may_have_removed |= bool(given.values()) and name in table("files")["removers"].split()
-        if copies or _named("savers").search(name):
-            paths = paths[-1:] if copies else paths
-            self._files.update(set(map(self.path_of, paths)) - {os.curdir})
+        targets = given.values()[1:2] if copies else paths if _named("savers").search(name) else []
+        self._files.update(
+            {self.path_of(str(item)) for item in targets if isinstance(item, (str, PurePath))} - {os.curdir}
+        )
         if name in table("files")["makers"].split():
             self._any_folder |= not paths
             self._made.update(above for path in paths for above in self._from(path))

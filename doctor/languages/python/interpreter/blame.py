@@ -83,12 +83,8 @@ class Blame:
         try:
             it.project.run(it, it.project.entry)
         except Raised as error:
-            if (
-                error.certain
-                and not is_clean_exit(error)
-                and type(error.value) is Instance
-                and not _is_stale(it, error)
-            ):
+            is_fault = type(error.value) is Instance and not is_clean_exit(error)
+            if error.certain and is_fault and not _is_stale(it, error):
                 return _Outcome(it, error, _message(it, error))
         except (InputError, OutOfSteps, RecursionError):
             pass
@@ -108,14 +104,10 @@ class Blame:
             and not (isinstance(setting.value, str) and any(_is_path(setting.value, file) for file in files))
         }
         handed = [item.value for key, item in seen.items() if key.call == error.call and key.kind == "argument"]
-        for key in scores:  # the flag or key that an argument comes from is the better one to name
-            value = seen[key].value
-            if (
-                key.kind in ("flag", "key")
-                and type(value) in (int, float, str)
-                and any(same(value, item) for item in handed)
-            ):
-                scores[key] = max(scores[key], _POSITIONAL + 0.1) if scores[key] else 0
+        handed = [value for value in handed if type(value) in (int, float, str)]
+        for key, score in scores.items():  # the flag or key that an argument comes from is the better one to name
+            if score and key.kind in ("flag", "key") and any(same(seen[key].value, value) for value in handed):
+                scores[key] = max(score, _POSITIONAL + 0.1)
         causes: dict[Input, _Outcome] = {}
         for key in sorted(scores, key=scores.__getitem__, reverse=True)[:_MAX_SUSPECTS]:
             if scores[key] < 1 or self.steps_left < 0:

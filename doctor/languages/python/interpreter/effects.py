@@ -6,6 +6,7 @@ import ast
 import builtins
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from ....core.model import UNKNOWN
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from .core import Interpreter
 
 _MAX_DEPTH = 3  # of the objects in which a registry may lie
+_MAX_FUNCTIONS = 100  # the nearest
 _READING = frozenset(["copy", "format", "get", "index", "items", "keys", "values"])
 
 
@@ -27,7 +29,8 @@ class _Names(NamedTuple):
 def forget_effects(it: Interpreter, start: Value) -> None:
     """Makes unknown what a function or class may change around it, itself or through those that it names."""
     functions, seen = list(_functions_of(start)), {id(start)}
-    for function in functions:
+    changed: dict[int, Value] = {}
+    for function in islice(functions, _MAX_FUNCTIONS):
         names = _names_in(function.node)
         it.spend(1 + len(names.used))
         for name in names.used:
@@ -37,11 +40,12 @@ def forget_effects(it: Interpreter, start: Value) -> None:
             seen.add(id(value))
             if name in names.rebound:
                 it.heap.store_name(scope, name, UNKNOWN)
-            if name in names.changed and type(value) in (Module, Class):
-                open_containers(it, value)
-            elif name in names.changed:
-                it.heap.lose(value)
-                open_containers(it, value)
+            if name in names.changed:
+                changed[id(value)] = value
+    for value in changed.values():
+        it.spend(len(value) // 8 if type(value) in (Table, Items) else 0)
+        it.heap.lose(value)
+        open_containers(it, value)
 
 
 def open_registries(it: Interpreter) -> None:

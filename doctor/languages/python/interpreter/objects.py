@@ -119,11 +119,8 @@ def _initialise_fields(it: Interpreter, instance: Instance, cls: Class, order: l
         value = values[name] if name in values else default_of(it, field)
         if value != NO_DEFAULT and not field.attributes["only_for_init"]:
             it.heap.store(instance.attributes, name, value)
-    hooks = (
-        (lineage.find(cls.classes, name) for name in ("__setattr__", *fields)) if cls.scope.module.in_project else ()
-    )
-    if any(type(found) in (Function, Wrapped) and owner.scope.module.in_project for found, owner in hooks):
-        it.heap.forget(instance.attributes)  # the values went through the project's own setters
+    if cls.scope.module.in_project and _has_setters(cls, fields):
+        it.heap.forget(instance.attributes)
     if foreign is not None:
         _hand_on(it, instance, fields, foreign, given)
     if (finish := lineage.find(instance.cls.classes if instance.cls else [], "__post_init__")[0]) is not MISSING:
@@ -132,6 +129,12 @@ def _initialise_fields(it: Interpreter, instance: Instance, cls: Class, order: l
             instance,
             *(values.get(name, UNKNOWN) for name in fields if fields[name].attributes["only_for_init"]),
         )
+
+
+def _has_setters(cls: Class, fields: Table) -> bool:
+    """Whether the values go through the project's own `__setattr__` or properties."""
+    found = (lineage.find(cls.classes, name) for name in ("__setattr__", *fields))
+    return any(type(value) in (Function, Wrapped) and owner.scope.module.in_project for value, owner in found)
 
 
 def _hand_on(it: Interpreter, instance: Instance, fields: Table, base: Value, given: Arguments) -> None:

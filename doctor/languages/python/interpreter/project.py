@@ -100,7 +100,9 @@ class Project:
             path = None  # a plain folder such as `datasets/` or `wandb/` does not hide the library
         if path is None and parent:
             self._note_missing(Import(name, None, place, it.certain), parent)
-            return self.modules.setdefault(name, Module(name, parent.path))
+            unread = Module(name, parent.path)
+            unread.scope.open = True
+            return self.modules.setdefault(name, unread)
         if path is None:
             return self.modules.setdefault(name, None)
         package = name if looks.isdir(path) or os.path.basename(path) == "__init__.py" else parent_name
@@ -120,6 +122,7 @@ class Project:
         if self.imported_bytes > MAX_IMPORTED:
             why = f"the project's modules that it imports are past the limit of {MAX_IMPORTED // MIB} MiB"
             self.note(f"the later imports of {self.entry.path}", why)
+            module.scope.open = True
             return
         start = now()
         try:
@@ -127,6 +130,7 @@ class Project:
             self.run(it, module)
         except InputError as error:
             self.note(module.path, str(error))
+            module.scope.open = True
             if isinstance(error, UnknownSyntax):
                 self.unparsed.append(replace(error.unparsed, certain=it.certain))
         except Raised:

@@ -43,7 +43,7 @@ def missing_name(it: Interpreter, name: str, frame: Frame) -> Value:
 
 def is_set_nowhere(it: Interpreter, name: Value, *places: str) -> bool:
     """Whether no line of the project's sets it, as a "key", as an "attribute" or on "self"."""
-    trees = list(map(it.project.parse, it.project.files)) if it.project.folders else []
+    trees = list(map(it.project.parse, it.project.files))
     if places != ("key",) and ("__" in name or any(_words_in(tree) & _SETS_ON_ITS_CALLER for tree in trees)):
         return False
     return not any((place, name) in _set_in(tree) for tree in trees for place in places)

@@ -269,6 +269,13 @@ def test_the_names_of_the_projects_module_are_known(env, project, use):
     assert "Nett" in errors(env, "train.py")[0]["why"]
 
 
+def test_a_compiled_module_may_define_any_name(env, project):
+    write_files(
+        project, {"own/__init__.py": "", "own/fast.abi3.so": "", "train.py": "from own.fast import *\nkernel()"}
+    )
+    assert errors(env, "train.py") == []
+
+
 def test_the_finding_names_the_line_of_the_projects_own_raise(env, project):
     write_files(project, {"train.py": "def main(size):\n    assert size % 4 == 0\nmain(10)"})
     assert errors(env, "train.py")[0]["via"] == ["train.py:3", "train.py:2"]
