@@ -29,7 +29,9 @@ class Trials:
         """Returns the findings with their harmful remedies last, each saying what it breaks."""
         # The trials are limited, so every finding gets a harmless first remedy before any alternative is tried.
         for finding in filter(_is_worth_trying, findings):
-            next((remedy for remedy in finding.remedies if not self._harm_of(remedy)), None)
+            for remedy in finding.remedies:
+                if not self._harm_of(remedy):
+                    break
         return tuple(self._reordered(finding) if _is_worth_trying(finding) else finding for finding in findings)
 
     def _reordered(self, finding: Finding) -> Finding:

@@ -23,7 +23,7 @@ from ...languages.shell.line_ends import carriage_return
 from ...languages.shell.state import State
 from ...languages.shell.syntax import Command, commands, parse
 from ...languages.shell.words import NAME, Word, bad_substitutions, known, shown
-from .edits import edited_by
+from .edits import Outputs
 from .installs import installs_in
 from .launchers import is_housekeeping, read_launch
 from .make import recipes
@@ -32,7 +32,6 @@ from .slurm import directives, schedule
 from .wrappers import behind_unknown_wrapper, unwrap
 
 MAX_LAUNCHES = 2000
-_MAX_OUTPUTS = 100  # a job prepares its files first, and the later ones of a long sweep are its logs
 
 _PREFIX = re.compile(rf"{NAME}(\[[^\]]*\])?\+?=")
 _FLAG = re.compile(r"--[A-Za-z]|[+~]*\w+(\.\w+)+=|\+\+?\w+=")  # or one of Hydra's overrides
@@ -48,8 +47,7 @@ class Shell(Flow):
         self.other: Launch | None = None  # the last typed command that is not known to start a run
         self.follows_launch = False  # the last external command was one of `launches`
         self.installs: dict[Install, None] = {}
-        self.made_folders: dict[str | None, None] = {}
-        self.written_files: dict[str, None] = {}
+        self.outputs = Outputs()
         self.unfollowed: list[Unchecked] = []
         self.open: list[str] = []  # the files and functions that we are inside
         self.returns: list[State] = []
@@ -152,7 +150,7 @@ class Shell(Flow):
         for word in raw[:count]:
             assign(word.text, word.location, target, export=bool(words))
             self.spend(sum(1 + len(text) // 20 for text in target.values.get(re.split(r"[+=]", word.text)[0], ())))
-        self.note_outputs(node, words, state)
+        self.outputs.note(node, words, state)
         if words and (status := _status([word.text for word in words], state)) is not None:
             return status
         stdin = _stdin(node, where, state) if words else None
@@ -164,17 +162,6 @@ class Shell(Flow):
             self.follows_launch = len(self.launches) > before
             state.ended = words[0].text == "exec" and len(words) > 1
         return None
-
-    def note_outputs(self, node: Command, words: Sequence[Word], state: State) -> None:
-        """Most commands may make anything. Of some it is known what they make or change."""
-        redirected = filter(known, (text for token in node.outputs for text in fields(token.text, state)))
-        for text in (*redirected, *(edited_by(words) if words else ())):
-            if os.path.normpath(text) != os.curdir and len(self.written_files) < _MAX_OUTPUTS:
-                self.written_files[os.path.abspath(state.path(text))] = None
-        if words and words[0].text == "mkdir":
-            for text in (word.text for word in words[1:] if not word.text.startswith("-")):
-                is_kept = known(text) and len(self.made_folders) < _MAX_OUTPUTS
-                self.made_folders[os.path.abspath(state.path(text)) if is_kept else None] = None
 
     def internal(self, words: Sequence[Word], state: State) -> bool:
         """Run a function or a builtin. False for any other command."""
@@ -255,7 +242,9 @@ class Shell(Flow):
             if isinstance(result, Launch):
                 launch = replace(result, words=tuple(shown(word.text) for word in typed), location=typed[0].location)
                 launch = replace(launch, prepared=self.prepared, conditional=self.conditions > 0)
-                launch = replace(launch, made_folders=tuple(self.made_folders), written_files=tuple(self.written_files))
+                launch = replace(
+                    launch, made_folders=tuple(self.outputs.folders), written_files=tuple(self.outputs.files)
+                )
                 self.prepared |= launch.program not in table("launchers")["make_no_code"]
                 if not is_housekeeping(launch):
                     fatal = not launch.conditional

@@ -98,7 +98,7 @@ class Interpreter:
         """Follows what a library did when it was imported, whatever branch first needs it."""
         heap, start, allowed = self.heap, now(), min(_LOAD_STEPS, self.load_steps_left)
         state = self.decided, self.speculating, self.catching, self.wording, self.steps_left, self.depth
-        place, was_loading = (heap.since, heap.risk, self.frame, self.line), self.is_loading
+        place = heap.since, heap.risk, self.frame, self.line, self.is_loading
         self.is_loading = True
         self.decided, self.speculating, self.catching, self.wording = True, False, False, False
         heap.since, heap.risk, self.steps_left, self.depth = 0, 0, allowed, self.depth // 2
@@ -107,7 +107,7 @@ class Interpreter:
         finally:
             self.load_steps_left -= allowed - self.steps_left
             self.decided, self.speculating, self.catching, self.wording, self.steps_left, self.depth = state
-            (heap.since, heap.risk, self.frame, self.line), self.is_loading = place, was_loading
+            heap.since, heap.risk, self.frame, self.line, self.is_loading = place
             heap.loads.append((start, now()))
 
     def spend(self, steps: int) -> None:

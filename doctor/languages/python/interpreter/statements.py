@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ....core.model import UNKNOWN, Symbol
 from ..syntax import dotted, subscript
-from . import branches, definitions, expressions, imports
+from . import branches, definitions, expressions, imports, loops
 from .attributes import set_attribute
 from .branches import Flow
 from .containers import get_item, iterate, set_item, update
@@ -187,9 +187,9 @@ _HANDLERS: dict[str, Callable[[Interpreter, Any, Frame], Flow | None]] = {
     "Continue": lambda *_: Flow.CONTINUE,
     "If": branches.run_if,
     "Match": branches.run_match,
-    "For": branches.run_loop,
-    "AsyncFor": branches.run_loop,
-    "While": branches.run_loop,
+    "For": loops.run_loop,
+    "AsyncFor": loops.run_loop,
+    "While": loops.run_loop,
     "Try": branches.run_try,
     "TryStar": branches.run_try,
     "With": branches.run_with,
